@@ -1,0 +1,1 @@
+"""Ongoing record linkage and multiple cause-of-death coding on PySpark."""

@@ -1,0 +1,5 @@
+"""`python -m poplink`."""
+
+from poplink.cli import main
+
+main()

@@ -1,0 +1,21 @@
+"""Commands that prepare a machine."""
+
+import typer
+
+commands = typer.Typer()
+
+
+@commands.command(rich_help_panel="Set-up")
+def setup() -> None:
+    """Fetch the Delta Lake and GraphFrames jars, once."""
+    from poplink import install
+
+    install.setup()
+
+
+@commands.command(rich_help_panel="Set-up")
+def jars() -> None:
+    """Print the jars, as `spark-submit --jars` takes them."""
+    from poplink.jars import paths
+
+    typer.echo(",".join(map(str, paths())))

@@ -1,0 +1,39 @@
+"""Finding a Java that Spark can use, and the class archive that halves its start-up."""
+
+import hashlib
+import os
+import re
+import shutil
+from pathlib import Path
+
+from poplink import jars
+from poplink.errors import PoplinkError
+
+SUPPORTED = (17, 21)
+
+
+def check() -> None:
+    """Stop with one line unless Spark will find a Java that it supports."""
+    home = os.environ.get("JAVA_HOME")
+    program = shutil.which("java", path=os.path.join(home, "bin") if home else None)
+    if program is None:
+        where = f"JAVA_HOME ({home})" if home else "the PATH"
+        raise PoplinkError(f"No Java in {where}: install Java 17 or 21 (such as openjdk-17-jre-headless).")
+    release = Path(program).resolve().parents[1] / "release"
+    found = re.search(r'^JAVA_VERSION="(?:1\.)?(\d+)', release.read_text(), re.M) if release.exists() else None
+    if found and not SUPPORTED[0] <= int(found[1]) <= SUPPORTED[-1]:
+        raise PoplinkError(f"Spark cannot run on Java {found[1]}: install Java 17 or 21 and point JAVA_HOME at it.")
+
+
+def archive() -> Path:
+    """The class archive of this installation. Java ignores one that is absent or was made for other jars."""
+    import pyspark
+
+    installation = hashlib.sha256(f"{pyspark.__file__} {pyspark.__version__} {jars.PINNED}".encode()).hexdigest()
+    return jars.folder() / f"classes-{installation[:12]}.jsa"
+
+
+def options() -> str:
+    """Java's options for a local session."""
+    shared = f'"-XX:SharedArchiveFile={archive()}" -Xlog:disable' if archive().exists() else ""
+    return f"{shared} {os.environ.get('POPLINK_JAVA_OPTIONS', '')}"

@@ -1,0 +1,106 @@
+"""The Spark session, and the few things that every job does with it."""
+
+import atexit
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from poplink import jars, java
+
+CONF = Path(__file__).parent / "conf"
+DELTA = {
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+}
+# Few, large Arrow batches: each one costs a round of Python calls and of work on distinct values.
+WORKING = {"spark.sql.execution.arrow.maxRecordsPerBatch": "200000"}
+
+_kept: ContextVar[list[DataFrame] | None] = ContextVar("kept", default=None)
+
+
+def session(properties: Mapping[str, str] | None = None, *, java_options: str = "") -> SparkSession:
+    """The running session, else the one that `spark-submit` describes, else a local one sized to this machine.
+
+    `properties` and `java_options` apply only to a local session that this call starts.
+    """
+    if running := SparkSession.getActiveSession():
+        return running
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        SparkContext._ensure_initialized()
+        conf = SparkConf()
+        for name, value in DELTA.items():
+            conf.setIfMissing(name, value)
+    else:
+        conf = SparkConf().setAll(list({**_local(java_options), **(properties or {})}.items()))
+    return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def _local(java_options: str) -> dict[str, str]:
+    java.check()
+    class_path = os.pathsep.join(map(str, jars.paths()))
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    scratch = tempfile.mkdtemp(prefix="poplink-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    # The other half of the memory is for the Python workers.
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 0.45
+    lines = (CONF / "spark-local.conf").read_text().splitlines()
+    return {
+        **dict(line.split() for line in lines if not line.startswith("#")),
+        **DELTA,
+        "spark.driver.memory": os.environ.get("POPLINK_MEMORY", f"{int(memory) >> 20}m"),
+        "spark.driver.extraClassPath": class_path,
+        "spark.driver.extraJavaOptions": (
+            f"-XX:+UseParallelGC -Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()} "
+            f"{java_options or java.options()}"
+        ),
+        "spark.local.dir": scratch,
+        "spark.sql.warehouse.dir": scratch,
+        "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
+    }
+
+
+@contextmanager
+def working(spark: SparkSession, settings: Mapping[str, str] | None = None) -> Iterator[None]:
+    """Wrap a job: apply SQL settings that the caller has not chosen, then put them back and free what `keep` held."""
+    ours = [name for name in {**WORKING, **(settings or {})} if spark.conf.get(name, None) is None]
+    for name in ours:
+        spark.conf.set(name, {**WORKING, **(settings or {})}[name])
+    kept: list[DataFrame] = []
+    outermost = _kept.set(kept) if _kept.get() is None else None
+    try:
+        yield
+    finally:
+        if outermost:
+            _kept.reset(outermost)
+        for frame in kept:
+            frame.unpersist()
+        for name in ours:
+            spark.conf.unset(name)
+
+
+def keep(frame: DataFrame) -> DataFrame:
+    """Compute a frame now and hold it, with a fresh query plan. On a cluster it survives the loss of an executor."""
+    spark = frame.sparkSession
+    if spark.sparkContext.master.startswith("local"):
+        return frame.localCheckpoint()
+    frame.persist().agg(F.count("*")).collect()
+    if (kept := _kept.get()) is not None:
+        kept.append(frame)
+    return DataFrame(spark._jsparkSession.createDataFrame(frame._jdf.rdd(), frame._jdf.schema()), spark)
+
+
+def tasks(spark: SparkSession, rows: int, *, most: int, least: int = 20_000) -> int:
+    """How many tasks to share `rows` among: at most `most` rows each, and every core once each has `least`."""
+    cores = spark.sparkContext.defaultParallelism
+    needed = -(-rows // most)
+    return -(-needed // cores) * cores if needed > cores else max(1, needed, min(cores, rows // least))
