@@ -1,0 +1,185 @@
+"""Delimited text. One parser reads a whole small file on the driver, and each split of a large one on a worker."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from poplink.errors import PoplinkError
+from poplink.files import headers
+from poplink.files.cells import trimmed, unguarded
+from poplink.files.spec import ReadOptions, Wanted, row_in_file
+from poplink.files.tidy import FIELD_LIMIT, Findings, tidy
+
+ENCODINGS = ("utf_16", "utf_8", "cp1252")
+DELIMITERS = "\t;|,"
+# In a file of one column nothing separates fields, so commas need no quotes.
+NO_DELIMITER = "\x1f"
+NEVER_CLOSED = "a quote opens here and is never closed."
+HEAD = 1 << 18
+_LINES_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file is written. `skip` lines precede its records; each has `width` fields, of which `header` names some."""
+
+    encoding: str
+    delimiter: str
+    skip: int
+    width: int
+    header: list[str]
+
+
+def encoding_of(data: bytes, options: ReadOptions, where: str) -> str:
+    """The codec for any run of whole lines in a file, of which `data` is all or the first lines."""
+    name = options.encoding
+    if not name:
+        # Only the lines beyond ASCII say anything. Names are no language, so nothing is too unlikely to be text.
+        marked = data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        lines = [] if marked or data.isascii() else [line for line in data.splitlines() if not line.isascii()]
+        sample, fitting = (data[:2] + b"  ", ENCODINGS[:1]) if marked else (b"\n".join(lines), ENCODINGS[1:])
+        matches = charset_normalizer.from_bytes(sample, cp_isolation=list(fitting), threshold=99)
+        found = {each for match in matches for each in match.could_be_from_charset}
+        if not (name := next((each for each in fitting if each in found), None)):
+            raise PoplinkError(f"{where} is not UTF-8, Windows-1252 or UTF-16 text. Name its encoding with --encoding.")
+        if name == "cp1252" and any(
+            line.decode(errors="ignore").encode() == line and b"\xc3" in line for line in lines
+        ):
+            raise PoplinkError(f"{where} mixes UTF-8 with another encoding. Save it in one, or give --encoding.")
+    name = codecs.lookup(name).name.removesuffix("-sig")
+    if name in ("utf-16", "utf-32"):
+        return f"{name}-{'be' if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else 'le'}"
+    return name
+
+
+def layout_of(data: bytes, wanted: Wanted, options: ReadOptions, where: str) -> Layout:
+    """Find the encoding, the header and the delimiter, from all of a file or its first lines."""
+    encoding = encoding_of(data, options, where)
+    text = data[:HEAD].decode(encoding, errors="replace").removeprefix("\ufeff")
+    if "\0" in text[:1000]:
+        raise PoplinkError(f"{where} is not text. If it is UTF-16 without a mark, give --encoding utf-16-le.")
+    lines = list(islice(io.StringIO(text, newline=None), 4 * headers.HEADER_SEARCH))
+    rough = [re.split(f"[{re.escape(options.delimiter or DELIMITERS)}]", line) for line in lines]
+    start = headers.find_start(rough[: headers.HEADER_SEARCH], wanted, options, where)
+    single = options.columns is not None and len(options.columns) == 1
+    delimiter = options.delimiter or (NO_DELIMITER if single else _delimiter(lines[start.row]))
+    # A header cell can hold a line break, so the header may begin above the line that was found.
+    first = start.row
+    while first and "".join(lines[:first]).count('"') % 2 and "".join(lines[first:]).count('"') % 2:
+        first -= 1
+    reader = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True)
+    try:
+        own = next(reader) if start.is_header else []
+        skip = first + reader.line_num
+        sample = [row for row in islice(reader, headers.HEADER_SEARCH) if "".join(row).strip()]
+    except csv.Error as error:
+        raise PoplinkError(f"{where}, line {first + reader.line_num}: {_explain(error)}") from None
+    header = list(options.columns or unguarded(pa.array(own, pa.string())).to_pylist())
+    width, named = len(header), headers.named_width(header, sample)
+    # Some programs end every record with a delimiter, or only the header.
+    widths = {len(row) for row in sample}
+    if len(widths) == 1 and min(widths) >= named and not any("".join(row[named:]).strip() for row in sample):
+        width = min(widths) if len(sample) > 1 or min(widths) < width else width
+    return Layout(encoding, delimiter, skip, width, header[:named])
+
+
+def _delimiter(line: str) -> str:
+    bare = re.sub(r'"[^"]*"|\'', "", line).replace('"', "")
+    if set(bare).isdisjoint(DELIMITERS):
+        return NO_DELIMITER
+    sniffer = csv.Sniffer()
+    sniffer.preferred = sorted(DELIMITERS, key=bare.count, reverse=True)
+    return sniffer.sniff(bare, DELIMITERS).delimiter
+
+
+def _explain(error: csv.Error) -> str:
+    if "limit" in str(error):
+        return f"a field is over the limit of {FIELD_LIMIT:,} characters, or its opening quote is never closed."
+    return 'a quoted field does not end at its closing quote. Write a quote inside a field as "".'
+
+
+class Parser:
+    """Reads consecutive blocks of whole lines. Line n after the start is row `origin` + n.
+
+    `tail` is a record left inside a quoted field: by the lines before the start at first, and by those read later on.
+    A fault does not stop the reading, since a split that began inside a quoted field must still find its own tail.
+    """
+
+    def __init__(self, layout: Layout, plan: headers.Plan, partition: list[str], origin: int, tail: str = "") -> None:
+        self.layout, self.plan, self.partition, self.origin, self.tail = layout, plan, partition, origin, tail
+        self.skip = 0 if row_in_file(origin) else layout.skip
+        self.lines = 0
+        self.undecoded = b""
+        self.found = Findings()
+
+    def read(self, data: bytes) -> Iterator[pa.Table]:
+        encoding = self.layout.encoding
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError as error:
+            text, self.undecoded = data.decode(encoding, errors="replace"), self.undecoded or data[: error.end + HEAD]
+            before = io.StringIO(data[: error.start].decode(encoding), newline=None).read().count("\n")
+            why = f"this is not {encoding} text. Name the file's encoding with --encoding."
+            self.found.refuse(self.origin + self.lines + before + 1, why)
+        # Files joined end to end have a byte-order mark in the middle, and DOS ended a file with control-Z.
+        stream = io.StringIO(text.replace("\ufeff", "").rstrip("\x1a"), newline=None)
+        skipped = len(list(islice(stream, self.skip)))
+        self.skip -= skipped
+        self.lines += skipped
+        while lines := list(islice(stream, _LINES_AT_ONCE)):
+            yield self._table(*self._records(lines))
+
+    def close(self) -> None:
+        """The file ends here."""
+        if self.tail:
+            opened = self.lines - len(io.StringIO(self.tail).readlines()) + 1
+            self.found.refuse(self.origin + opened, NEVER_CLOSED)
+
+    def _records(self, fresh: list[str]) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+        """Records as lists of fields, with the rows of their first and last lines."""
+        lines = [*io.StringIO(self.tail), *fresh]
+        self.lines += len(fresh)
+        before = self.origin + self.lines - len(lines)
+        self.tail = ""
+        reader = csv.reader(lines, delimiter=self.layout.delimiter, skipinitialspace=True, strict=True)
+        records, ends = [], [0]
+        while ends[-1] < len(lines):
+            try:
+                for record in reader:
+                    records.append(record)
+                    ends.append(reader.line_num)
+            except csv.Error as error:
+                if "end of data" in str(error):
+                    self.tail = "".join(lines[ends[-1] :])
+                    break
+                self.found.refuse(before + ends[-1] + 1, _explain(error))
+                records.append([])
+                ends.append(reader.line_num)
+        rows = before + np.array(ends, np.int64)
+        return pa.array(records, pa.list_(pa.string())), rows[:-1] + 1, rows[1:]
+
+    def _table(self, records: pa.Array, firsts: np.ndarray, lasts: np.ndarray) -> pa.Table:
+        header, width = self.layout.header, self.layout.width
+        sizes = pc.list_value_length(records).to_numpy()
+        for at in np.flatnonzero((sizes != width) & (sizes > 0)):
+            if "".join(records[at].as_py()).strip():
+                cure = "Put quotes round a field that holds the delimiter" if sizes[at] > width else "Mend or remove it"
+                self.found.refuse(int(firsts[at]), f"this row has {sizes[at]} fields, not {width}. {cure}.")
+                break
+        # A record begun in the split before this one takes a number in this one.
+        rows = np.where(firsts > self.origin, firsts, lasts)[sizes == width]
+        records = records.filter(sizes == width)
+        columns = [unguarded(pc.list_element(records, place)) for place in range(width)]
+        for column in columns[len(header) :]:
+            if (at := pc.index(trimmed(column).is_valid(), True).as_py()) >= 0:
+                self.found.refuse(int(rows[at]), f"this row has more fields than the {len(header)} in the header.")
+        return tidy(columns[: len(header)], self.partition, pa.array(rows), self.plan, self.found)

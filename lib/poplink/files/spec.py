@@ -1,0 +1,96 @@
+"""What a command asks of a file, and what it gets back."""
+
+import codecs
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from poplink.errors import PoplinkError
+
+ROW = "_row"
+# A row's number is its file's number in the high bits, then its place in that file.
+FILE_SHIFT = 40
+DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
+DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "pipe": "|"}
+
+Location = str | os.PathLike[str]
+Locations = Location | Sequence[Location]
+ColumnMapping = Mapping[str, str | Sequence[str]]
+Frame = TypeVar("Frame")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says about a file. Whatever is left as None is worked out from the file."""
+
+    sheet: str | None = None
+    columns: Sequence[str] | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    date_order: str | None = None
+    latest_year: int | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.columns, str):
+            object.__setattr__(self, "columns", tuple(name.strip() for name in self.columns.split(",")))
+        if self.delimiter is not None:
+            object.__setattr__(self, "delimiter", DELIMITERS.get(self.delimiter.lower(), self.delimiter))
+            if len(self.delimiter) != 1 or self.delimiter in '"\r\n':
+                raise PoplinkError("--delimiter takes one character, or comma, semicolon, tab or bar.")
+        if self.date_order is not None and self.date_order not in DATE_ORDERS:
+            raise PoplinkError("--date-order takes dmy (day first) or mdy (month first).")
+        if self.latest_year is not None and not 1100 <= self.latest_year <= 9999:
+            raise PoplinkError("--latest-year takes a four-digit year.")
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+            except LookupError:
+                raise PoplinkError(f"--encoding {self.encoding} is unknown. Try utf-8, cp1252 or utf-16.") from None
+            object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that a command needs, by canonical name.
+
+    `mapping` gives the file's column for a name, or its columns where a date or address is split; the key `full_name`
+    maps one column onto `given_names` and `surname`. The two `usual_` fields hold what an earlier batch of the same
+    source showed: that mapping applies where the file has its columns, and that order where the file is ambiguous.
+    """
+
+    required: Sequence[str] = ()
+    optional: Sequence[str] = ()
+    dates: Sequence[str] = ()
+    mapping: ColumnMapping = field(default_factory=dict)
+    usual_mapping: ColumnMapping = field(default_factory=dict)
+    usual_date_order: str | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.required, *self.optional, *self.dates]))
+
+
+@dataclass(frozen=True)
+class Loaded(Generic[Frame]):
+    """A table of text: the wanted columns that exist, every other column under its own name, and `ROW`.
+
+    `mapping` can be given back as `Wanted.usual_mapping`. `date_order` is None unless the dates needed one order.
+    """
+
+    frame: Frame
+    mapping: dict[str, str | list[str]]
+    unused: list[str]
+    date_order: str | None
+
+
+DETECT = ReadOptions()
+
+
+def listed(paths: Locations) -> list[str]:
+    """One path or several, as a list of text."""
+    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def row_in_file(row: int) -> int:
+    return row & ((1 << FILE_SHIFT) - 1)

@@ -1,0 +1,177 @@
+"""Files and folders, on this machine or on any Hadoop file system.
+
+A `file:` URI is on this machine, and so is a plain path unless the running session has another default file system.
+Only other locations need a JVM. What is made on this machine is for its owner alone.
+"""
+
+import glob as globbing
+import io
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from poplink.errors import PoplinkError
+from poplink.files.spec import Location
+
+_SCHEME = re.compile(r"[A-Za-z][\w+.-]+:/")
+_BLOCK = 8 << 20
+
+
+class Entry(NamedTuple):
+    path: str
+    is_folder: bool
+    size: int
+
+    @property
+    def name(self) -> str:
+        return self.path.rstrip("/").rpartition("/")[2]
+
+
+def local(path: Location) -> Path | None:
+    """The path on this machine, or None if it is on another file system."""
+    text = os.fspath(path)
+    if text.startswith("file:"):
+        literal = re.sub(r"^file:(//(localhost)?)?", "", text)
+        # Hadoop writes these URIs unescaped, and Python escaped.
+        return Path(literal if os.path.exists(literal) else unquote(literal))
+    if _SCHEME.match(text):
+        return None
+    context = getattr(getattr(sys.modules.get("pyspark"), "SparkContext", None), "_active_spark_context", None)
+    if context and not context._jsc.hadoopConfiguration().get("fs.defaultFS", "file:").startswith("file:"):
+        return None
+    return Path(text).expanduser()
+
+
+@contextmanager
+def _hadoop(path: Location) -> Iterator[tuple[Any, Any]]:
+    """The Java file system and path, with Java's errors told in one line."""
+    from py4j.protocol import Py4JJavaError
+    from pyspark.errors import PySparkException
+
+    from poplink.spark import session
+
+    spark: Any = session()
+    try:
+        place = spark._jvm.org.apache.hadoop.fs.Path(os.fspath(path))
+        yield place.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf()), place
+    except (Py4JJavaError, PySparkException) as error:
+        reason = error.java_exception.getMessage() if isinstance(error, Py4JJavaError) else error
+        raise PoplinkError(f"{path}: {str(reason).splitlines()[0]}") from error
+
+
+def uri(path: Location) -> str:
+    """The full name, with links resolved, as Spark's writers and Delta take it. Two names for one place agree."""
+    if here := local(path):
+        return f"file:{here.resolve()}"
+    with _hadoop(path) as (system, place):
+        return str(system.makeQualified(place).toString())
+
+
+def literal(path: Location) -> str:
+    """The full name as Spark's file readers take it: they would read brackets and stars as a pattern."""
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", uri(path))
+
+
+def join(folder: Location, *names: str) -> str:
+    return "/".join([os.fspath(folder).rstrip("/"), *names])
+
+
+def _entry(status: Any) -> Entry:
+    return Entry(status.getPath().toString(), status.isDirectory(), status.getLen())
+
+
+def describe(path: Location) -> Entry | None:
+    """What is at a path, if anything."""
+    if here := local(path):
+        return Entry(os.fspath(path), here.is_dir(), here.stat().st_size) if here.exists() else None
+    with _hadoop(path) as (system, place):
+        return _entry(system.getFileStatus(place)) if system.exists(place) else None
+
+
+def exists(path: Location) -> bool:
+    return describe(path) is not None
+
+
+def listing(folder: Location) -> list[Entry]:
+    """What a folder holds, by name. A missing folder holds nothing."""
+    if here := local(folder):
+        found = here.iterdir() if here.exists() else ()
+        return sorted(Entry(join(folder, each.name), each.is_dir(), each.stat().st_size) for each in found)
+    with _hadoop(folder) as (system, place):
+        return sorted(map(_entry, system.listStatus(place))) if system.exists(place) else []
+
+
+def glob(pattern: Location) -> list[Entry]:
+    """What matches a pattern, by name."""
+    if here := local(pattern):
+        return sorted(filter(None, map(describe, globbing.glob(str(here), recursive=True))))
+    with _hadoop(pattern) as (system, place):
+        return sorted(map(_entry, system.globStatus(place) or ()))
+
+
+def make_folder(path: Location) -> None:
+    """Make a folder and its parents, unless it is there."""
+    if here := local(path):
+        return here.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with _hadoop(path) as (system, place):
+        system.mkdirs(place)
+
+
+def delete(path: Location) -> None:
+    """Delete a file, or a folder with all it holds, if it is there."""
+    if here := local(path):
+        return shutil.rmtree(here) if here.is_dir() and not here.is_symlink() else here.unlink(missing_ok=True)
+    with _hadoop(path) as (system, place):
+        if system.exists(place) and not system.delete(place, True):
+            raise PoplinkError(f"{path} could not be deleted.")
+
+
+def rename(source: Location, target: Location) -> None:
+    """Move to a name that is free. On this machine a file may also replace a file, in one step."""
+    if (here := local(source)) and (there := local(target)):
+        return os.replace(here, there)
+    with _hadoop(source) as (system, old), _hadoop(target) as (_, new):
+        if system.exists(new) or not system.rename(old, new):
+            raise PoplinkError(f"{source} could not be moved to {target}.")
+
+
+def read_bytes(path: Location, size: int | None = None, *, start: int = 0) -> bytes:
+    """A file's bytes from `start`: all of them, or at most `size`."""
+    if here := local(path):
+        with here.open("rb") as file:
+            file.seek(start)
+            return file.read(size)
+    with _hadoop(path) as (system, place):
+        left = system.getFileStatus(place).getLen() - start if size is None else size
+        stream, data = system.open(place), io.BytesIO()
+        try:
+            stream.seek(start)
+            while left > 0 and (block := stream.readNBytes(min(left, _BLOCK))):
+                left -= data.write(block)
+        finally:
+            stream.close()
+        return data.getvalue()
+
+
+def write_bytes(path: Location, data: bytes | Iterable[bytes], *, overwrite: bool = True) -> None:
+    """Write a file from bytes or blocks of bytes. Without `overwrite`, one already there is a `FileExistsError`."""
+    blocks = [data] if isinstance(data, bytes) else data
+    if here := local(path):
+        make_folder(here.absolute().parent.as_uri())
+        with open(here, "wb" if overwrite else "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            return file.writelines(blocks)
+    with _hadoop(path) as (system, place):
+        if not overwrite and system.exists(place):
+            raise FileExistsError(os.fspath(path))
+        stream = system.create(place, overwrite)
+        try:
+            for block in blocks:
+                stream.write(bytes(block))
+        finally:
+            stream.close()

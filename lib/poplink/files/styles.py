@@ -1,0 +1,110 @@
+"""Settle how a file writes its dates, from the survey of each whole column, or ask the user."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from poplink.errors import PoplinkError
+from poplink.files.dates import Style, Survey
+from poplink.files.spec import DATE_ORDERS, ReadOptions
+from poplink.progress import log
+
+# One order must have this many times the evidence of the other.
+MAJORITY = 4
+# In real dates three in five show the order. Under one in twenty, they are more likely to be typing errors.
+LEAST_EVIDENCE = 0.05
+
+
+def settle(
+    surveys: Mapping[str, Survey], options: ReadOptions, usual: str | None, at: Callable[[str, int | None], str]
+) -> dict[str, Style]:
+    """A style for each date column of one file. `at` names a column, and a row of it, for a message."""
+    shown = {_shown(survey.counts) for survey in surveys.values()} - {None}
+    fallback = options.date_order or (shown.pop() if len(shown) == 1 else usual)
+    styles = {}
+    for name, survey in surveys.items():
+
+        def where(*forms: str, name: str = name, survey: Survey = survey) -> str:
+            return at(name, min((survey.first[form] for form in forms if form in survey.first), default=None))
+
+        serials = _check_forms(survey.counts, where)
+        styles[name] = Style(_order(survey.counts, options, fallback, where), serials, _latest(survey, options))
+        if short := survey.counts["short year"]:
+            last = int(styles[name].latest[:4])
+            log.warning(
+                "%s: %s two-digit years are read as %s to %s. If they are not, give --latest-year.",
+                *(where(), f"{short:,}", last - 99, last),
+            )
+    return styles
+
+
+def _shown(counts: Counter[str]) -> str | None:
+    """The order that a clear majority of the evidence shows."""
+    order, other = sorted(DATE_ORDERS, key=counts.__getitem__, reverse=True)
+    clear = counts[order] >= max(1, MAJORITY * counts[other], LEAST_EVIDENCE * counts["either"])
+    return order if clear else None
+
+
+def _order(counts: Counter[str], options: ReadOptions, fallback: str | None, where: Callable[..., str]) -> str | None:
+    if not counts["either"]:
+        return None
+    shown, given = _shown(counts), options.date_order
+    # One date against the user's word is a typing error.
+    if given and shown and shown != given and (counts[shown] > 1 or counts["either"] == 1):
+        raise PoplinkError(
+            f"{where(shown)}: the date order is given as {given}, but {counts[shown]:,} dates can only be "
+            f"{DATE_ORDERS[shown]}. Correct --date-order or the source's date_order, or leave it out."
+        )
+    mixed = not shown and min(counts["dmy"], counts["mdy"]) >= max(1, LEAST_EVIDENCE * counts["either"])
+    if mixed and not given:
+        raise PoplinkError(
+            f"{where(min(DATE_ORDERS, key=counts.__getitem__))}: {counts['dmy']:,} dates can only be day first and "
+            f"{counts['mdy']:,} only month first. Write them one way, or choose with --date-order dmy or mdy."
+        )
+    if not (order := given or shown or fallback):
+        raise PoplinkError(
+            f"{where('either')}: the dates could be day first or month first. Give --date-order dmy or mdy."
+        )
+    other = next(each for each in DATE_ORDERS if each != order)
+    against = f" {counts[other]:,} that do not fit keep their digits." if counts[other] else ""
+    log.info("%s: dates are read %s.%s", where(), DATE_ORDERS[order], against)
+    return order
+
+
+def _check_forms(counts: Counter[str], where: Callable[..., str]) -> bool:
+    """Refuse a column whose normal form is not understood, and count the exceptions. Are its numbers serials?"""
+    total = sum(counts[form] for form in ("iso", "date", "number", "six digits", "garbled", "unreadable"))
+    # A date as six digits has five once it loses its zero, and would pass for a spreadsheet's count of days.
+    serials = counts["serial"] > max(counts["year"], 10 * counts["six digits"])
+    failing = ["six digits", "garbled", "unreadable", "year first", *([] if serials else ["serial"])]
+    failed = sum(counts[form] for form in failing)
+    # Where the year comes first, as in 57-08-10, every year up to 31 passes for a day.
+    if 2 * failed > total or counts["year first"] > max(2, counts["short year"] / 10):
+        raise PoplinkError(
+            f"{where(*failing)}: {failed:,} of {total:,} values are not dates in a form that poplink reads. "
+            "Save them as YYYY-MM-DD, or check that this is the right column."
+        )
+    if failed:
+        log.warning(
+            "%s: %s dates, of which this is the first, cannot be read in full. What cannot be read counts as unknown.",
+            *(where(*failing), f"{failed:,}"),
+        )
+    if counts["placeholder"]:
+        log.info("%s: %s placeholders count as unknown dates.", where(), f"{counts['placeholder']:,}")
+    if serials:
+        log.info("%s: numbers are read as spreadsheet dates, in days from 1900.", where())
+    return serials
+
+
+def _latest(survey: Survey, options: ReadOptions) -> str:
+    """The end of the century for two-digit years: today, unless most of the column shows an earlier period."""
+    if options.latest_year:
+        return f"{options.latest_year}-99-99"
+    today = dt.date.today().isoformat()
+    if survey.years.total() < max(20, survey.counts["short year"]):
+        return today
+    years, weights = zip(*survey.years.items(), strict=True)
+    low, high = np.quantile(years, [0.01, 0.99], weights=weights, method="inverted_cdf")
+    return min(today, f"{int(max(high, (low + high) // 2 + 50)):04}-99-99")
