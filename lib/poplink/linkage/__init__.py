@@ -1,0 +1,1 @@
+"""Matching: from records to weighted pairs, and through `poplink.grouping` to people."""

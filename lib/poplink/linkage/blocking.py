@@ -1,0 +1,86 @@
+"""Blocking passes: their keys, their cost, and choosing them for the data at hand."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from poplink.linkage.columns import Array, mix
+from poplink.linkage.parts import Parts
+from poplink.linkage.settings import USUAL
+
+Pass = tuple[str, ...]
+# Broad passes come first. Those after them are what is left to use when the broad ones cost too much.
+CANDIDATES: tuple[Pass, ...] = tuple(
+    tuple(line.split())
+    for line in (
+        "dob",
+        "address",
+        "postcode",
+        "suburb",
+        "surname.soundex",
+        "given_names.first",
+        "address.street",
+        "surname.soundex given_names.initial",
+        "names.soundex",
+        "dob given_names.initial",
+        "dob surname.initial",
+        "dob postcode",
+        "dob given_names.soundex",
+        "dob surname.soundex",
+        "dob address",
+        "address postcode",
+        "postcode surname.soundex",
+        "postcode given_names.soundex",
+        "suburb surname.soundex",
+        "suburb given_names.soundex",
+        "surname.soundex dob.year",
+        "names.soundex dob.year",
+        "names.soundex dob.birthday",
+        "given_names.first surname",
+        "address.street dob.year",
+    )
+)
+# Agreeing on a part means agreeing on these too.
+IMPLIES = {
+    "dob": {"dob.year", "dob.birthday"},
+    "address": {"address.street"},
+    "given_names.first": {"given_names.soundex", "given_names.initial"},
+    "given_names.soundex": {"given_names.initial"},
+    "surname": {"surname.soundex", "surname.initial"},
+    "surname.soundex": {"surname.initial"},
+}
+
+
+def keys(parts: Parts, passes: Sequence[Pass]) -> Array:
+    """A key for each pass and row. It is 0 where a part is missing, and such a row is in no block."""
+    found = np.zeros((len(passes), len(parts)), np.uint64)
+    for key, names in zip(found, passes, strict=True):
+        known = np.ones(len(parts), bool)
+        for name in names:
+            hashes = parts.hashes(name)
+            known &= hashes != 0
+            key[:] = mix(key ^ hashes)
+        key *= known
+    return found
+
+
+def blocks(key: Array, fraction: float = 1) -> tuple[Array, Array]:
+    """The keys of one pass, and the pairs in each block. From a sample of `fraction`, those of the whole are estimated."""
+    distinct, sizes = np.unique(key[key != 0], return_counts=True)
+    return distinct, sizes * (sizes - 1) / 2 / fraction**2
+
+
+def choose(parts: Parts, fields: Sequence[str], *, most_pairs: float, fraction: float = 1) -> tuple[Pass, ...]:
+    """The broadest passes that the fields allow and that each cost at most `most_pairs`."""
+    usable = {*fields, *(["names"] if {"given_names", "surname"} <= set(fields) else [])}
+    extra = [(name, *more) for name in fields if name not in USUAL for more in ((), ("dob",), ("surname.soundex",))]
+    chosen: list[Pass] = []
+    for names in (*extra, *CANDIDATES):
+        agreed = set(names).union(*(IMPLIES.get(name, ()) for name in names))
+        if {"given_names.soundex", "surname.soundex"} <= agreed:
+            agreed.add("names.soundex")
+        if any(name.partition(".")[0] not in usable for name in names) or any(agreed >= set(other) for other in chosen):
+            continue
+        if blocks(keys(parts, [names])[0], fraction)[1].sum() <= most_pairs:
+            chosen.append(names)
+    return tuple(chosen)

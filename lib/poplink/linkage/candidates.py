@@ -1,0 +1,101 @@
+"""Walking the pairs within blocks, and keeping those whose weight could reach a threshold."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+
+from poplink.linkage.columns import Array
+from poplink.linkage.parts import Parts
+from poplink.linkage.weights import Scale
+
+STEP = 4_000_000  # Pairs walked between looks at the survivors.
+ROUNDING = 0.01  # Bounds are added in single precision, so they are given this much room.
+
+
+class Bounds(NamedTuple):
+    """Every comparison's clues, as arrays of (row, clue). A comparison's clues end at its entry of `ends`."""
+
+    letters: Array
+    tags: Array
+    slack: Array
+    high: Array  # The most that a pair of this row can weigh if it passes the clue.
+    floor: Array  # (row, comparison): the most that it can weigh if it passes none.
+    ends: Array
+
+    @classmethod
+    def of(cls, scales: Sequence[Scale], parts: Parts) -> "Bounds":
+        clues, high, floor, ends = [], [], [], []
+        for scale in scales:
+            own = scale.comparison.clues(parts)
+            clues += own
+            high += [np.maximum(scale.most(parts, clue.levels), 0) for clue in own]
+            rest = scale.most(parts, [n for n in scale.comparison.names() if not any(n in clue.levels for clue in own)])
+            floor.append(np.where(scale.comparison.complete(parts), rest, np.maximum(rest, 0)))
+            ends.append(len(clues))
+
+        def stack(columns: Sequence[Array], kind: type) -> Array:
+            return np.ascontiguousarray(np.array(columns, kind).reshape(len(columns), len(parts)).T)
+
+        return cls(
+            stack([clue.letters for clue in clues], np.uint64),
+            stack([clue.tags for clue in clues], np.uint64),
+            stack([clue.slack for clue in clues], np.int8),
+            stack(high, np.float32),
+            stack(floor, np.float32),
+            np.array(ends, np.int64),
+        )
+
+
+def survivors(
+    rows: Array, first: Array, last: Array, earlier: Array, bounds: Bounds, threshold: float
+) -> Iterator[tuple[Array, Array, Array]]:
+    """Pair each of `rows` with `rows[first:last]`, and give in bounded chunks the pairs (a, b) worth comparing.
+
+    With them comes the bound of each (pair, comparison). A pair that shares a key in `earlier` (row, pass) is left out.
+    """
+    walked = np.cumsum(last - first)
+    cuts = np.unique([0, *np.searchsorted(walked, np.arange(STEP, walked[-1] if len(rows) else 0, STEP)), len(rows)])
+    for start, stop in zip(cuts[:-1], cuts[1:], strict=True):  # noqa: RUF007
+        room = int((last[start:stop] - first[start:stop]).sum())
+        a, b, most = np.empty(room, np.int32), np.empty(room, np.int32), np.empty((room, len(bounds.ends)), np.float32)
+        kept = _walk(rows, first, last, start, stop, earlier, *bounds, float(threshold - ROUNDING), a, b, most)
+        yield a[:kept].astype(np.intp), b[:kept].astype(np.intp), most[:kept].copy()
+
+
+@intrinsic
+def _bits(_: Any, word: Any) -> Any:
+    """The processor's count of set bits."""
+    return numba.int64(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@numba.njit(cache=True, nogil=True)
+def _walk(
+    rows: Array, first: Array, last: Array, start: int, stop: int, earlier: Array,
+    letters: Array, tags: Array, slack: Array, high: Array, floor: Array, ends: Array,
+    threshold: float, left: Array, right: Array, most: Array,
+) -> int:  # fmt: skip
+    kept = 0
+    for place in range(start, stop):
+        a = rows[place]
+        for b in rows[first[place] : last[place]]:
+            covered = False
+            for other in range(earlier.shape[1]):
+                covered |= (earlier[a, other] == earlier[b, other]) & (earlier[a, other] != 0)
+            if covered:
+                continue
+            total, begin = np.float32(0), 0
+            for comparison in range(len(ends)):
+                bound = max(floor[a, comparison], floor[b, comparison])
+                for clue in range(begin, ends[comparison]):
+                    ours, theirs = letters[a, clue], letters[b, clue]
+                    apart = max(_bits(ours & ~theirs), _bits(theirs & ~ours))
+                    passes = (apart <= min(slack[a, clue], slack[b, clue])) | ((tags[a, clue] & tags[b, clue]) != 0)
+                    bound = max(bound, min(high[a, clue], high[b, clue]) if passes else bound)
+                most[kept, comparison], begin = bound, ends[comparison]
+                total += bound
+            left[kept], right[kept] = a, b
+            kept += total >= threshold
+    return kept

@@ -1,0 +1,58 @@
+"""Term frequencies: how likely another person is to share a value."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel
+
+from poplink.linkage.columns import Array, Column
+
+MOST_VALUES = 30_000
+# What a value seen once is taken to be worth, until there is enough data to say.
+TYPICAL = {"given_names": 1e-3, "surname": 1e-4, "dob": 4e-5, "address": 1e-5, "suburb": 2e-3, "postcode": 2e-3}
+# A birth date or suburb that is new to the model is seldom as rare as the slips that were seen once.
+LEAST = {"dob": 2e-5, "suburb": 5e-5}
+
+
+class Frequencies(BaseModel):
+    """`values` are those that several people hold. Any other has the share `rare`; `mean` is the chance of agreeing."""
+
+    values: list[str]
+    shares: list[float]
+    rare: float
+    mean: float
+
+    @classmethod
+    def count(cls, part: str, column: Column, people: Array) -> "Frequencies":
+        """Count each value once for each of the `people` (a number for each row) who hold it."""
+        size = max(len(column.values), 1)
+        holdings = np.unique(people[column.known].astype(np.int64) * size + column.codes[column.known])
+        holders = np.bincount(holdings % size, minlength=len(column.values))
+        total = len(holdings) + 1
+        # Good-Turing: a value seen n times is next seen as often as those seen n + 1 times were. It matters for
+        # birth dates, where two or three holders are chance, and for the long tail of surnames.
+        seen = np.bincount(holders, minlength=holders.max(initial=1) + 2)
+        n = np.arange(len(seen) - 1)
+        expected = np.where(seen[1:] >= 30, (n + 1) * seen[1:] / np.maximum(seen[:-1], 1), n - 1) / total
+        typical = TYPICAL.get(part.partition(".")[0], 1e-5)
+        expected[:2] = max((2 * seen[2] + 1) / (seen[1] * total + 1 / typical), LEAST.get(part, 0))
+        share = np.maximum.accumulate(expected)[holders]
+        names = column.strings[:-1]
+        common = np.flatnonzero(share > expected[1])
+        common = common[np.lexsort((names[common].astype(str), -holders[common]))][:MOST_VALUES]
+        return cls(
+            values=names[common].tolist(),
+            shares=share[common].round(10).tolist(),
+            rare=float(expected[1]),
+            mean=float(max((np.sort(share * holders)).sum() / total, expected[1])),
+        )
+
+    def shares_of(self, column: Column) -> Array:
+        places = pc.index_in(column.values, pa.array(self.values, pa.string())).fill_null(-1).to_numpy()
+        return column.spread(np.array([*self.shares, self.rare], np.float32)[places], self.rare)
+
+    def without(self, values: Collection[str]) -> "Frequencies":
+        kept = {value: share for value, share in zip(self.values, self.shares, strict=True) if value not in values}
+        return self.model_copy(update={"values": list(kept), "shares": list(kept.values())})

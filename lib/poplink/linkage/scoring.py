@@ -1,0 +1,174 @@
+"""Scoring a table of profiles: whole blocks in, weighted pairs out."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from poplink.linkage import blocking, relatives
+from poplink.linkage.candidates import ROUNDING, Bounds, survivors
+from poplink.linkage.columns import Array, mix
+from poplink.linkage.model import Model
+from poplink.linkage.parts import Parts
+from poplink.linkage.weights import rarity, rivals, scales_of
+
+PAIRS = pa.schema(
+    {"left": pa.int64(), "right": pa.int64(), "weight": pa.float64(), "vouches": pa.int64(), "identical": pa.bool_()}
+)
+# What tells twins, or parent and child, apart. A pair vouches for those that both profiles have.
+TRAITS = ("given_names", "dob")
+CHUNK = 100_000  # Pairs compared at a time.
+
+
+@dataclass(frozen=True)
+class Share:
+    """The blocks that one of several tasks scores. A block in `tiles` is cut into that many stripes of rows."""
+
+    task: int = 0
+    tasks: int = 1
+    tiles: Mapping[int, int] = field(default_factory=dict)
+
+    def spans(self, key: Array) -> tuple[Array, Array]:
+        """For each row, the first task that its block goes to, and how many tasks from there on."""
+        places = pc.index_in(key, pa.array(list(self.tiles), pa.uint64())).fill_null(-1).to_numpy()
+        stripes = np.minimum(np.array([*self.tiles.values(), 1]), self.tasks)[places]
+        return (key % np.uint64(self.tasks)).astype(np.int64), stripes * (key != 0)
+
+
+class Compared(NamedTuple):
+    """Pairs of rows, with a level and a weight for each comparison."""
+
+    a: Array
+    b: Array
+    levels: Array
+    weights: Array
+
+
+class Scorer:
+    """Scores the profiles of one table, which has `key` and the `std_` columns."""
+
+    def __init__(self, model: Model, profiles: pa.Table | Parts) -> None:
+        self.model = model
+        self.parts = profiles if isinstance(profiles, Parts) else Parts(profiles, model.fields, model.frequencies)
+        self.scales = [] if model.settings.rules else scales_of(model)
+
+    @cached_property
+    def keys(self) -> Array:
+        return blocking.keys(self.parts, self.model.passes)
+
+    @cached_property
+    def ids(self) -> Array:
+        return self.parts.table["key"].to_numpy()
+
+    def pairs(
+        self, threshold: float, *, held: int = 0, within: bool = True, share: Share | None = None
+    ) -> Iterator[pa.RecordBatch]:
+        """The pairs that weigh at least `threshold`, each once.
+
+        The first `held` rows are the repository's, and are not paired with each other. The rest are paired with them and,
+        if `within`, with each other; each of the rest then also gets a row that pairs it with itself.
+        """
+        share = share or Share()
+        if within:
+            rows = held + np.flatnonzero(share.spans(self.home()[held:])[0] == share.task)
+            yield self._batch(rows, rows, self.weigh(self.compare(rows, rows)))
+        for compared in self.candidates(threshold, held=held, within=within, share=share):
+            weights = self.weigh(compared)
+            accepted = weights >= threshold
+            yield self._batch(compared.a[accepted], compared.b[accepted], weights[accepted])
+
+    def home(self) -> Array:
+        """One key for each row, whose task gives the row its own score. It is 0 for a row that is in no block."""
+        home = np.zeros(len(self.parts), np.uint64)
+        for key in self.keys[::-1]:
+            home = np.where(key != 0, key, home)
+        return home
+
+    def candidates(
+        self, threshold: float, *, held: int = 0, within: bool = True, share: Share | None = None
+    ) -> Iterator[Compared]:
+        """The blocked pairs whose fields' weights add up to `threshold`."""
+        bounds = Bounds.of(self.scales, self.parts)
+        least = threshold if self.scales else -np.inf
+        for number, key in enumerate(self.keys):
+            earlier = np.ascontiguousarray(self.keys[:number].T)
+            for a, b, most in survivors(*self._partners(key, held, within, share or Share()), earlier, bounds, least):
+                for start in range(0, len(a), CHUNK):
+                    chunk = slice(start, start + CHUNK)
+                    yield self.compare(a[chunk], b[chunk], most[chunk], least)
+
+    def _partners(self, key: Array, held: int, within: bool, share: Share) -> tuple[Array, Array, Array]:
+        """Rows sorted into blocks, and for each the range of rows before it that it is to be paired with."""
+        first_task, stripes = share.spans(key)
+        stripe = (share.task - first_task) % share.tasks
+        ours = stripe < stripes
+        if held:
+            ours[:held] &= pc.is_in(key[:held], pa.array(key[held:])).to_numpy(zero_copy_only=False)
+        rows = np.flatnonzero(ours)
+        # Tasks that share a block must agree on which row of a pair comes first.
+        rows = rows[np.lexsort((self.ids[rows], rows >= held))] if share.tiles else rows
+        rows = rows[np.argsort(key[rows], kind="stable")]
+        places = np.arange(len(rows))
+        first = np.maximum.accumulate(places * (key[rows] != np.roll(key[rows], 1)))
+        held_before = np.append(0, np.cumsum(rows < held))
+        last = places if within else first + held_before[places] - held_before[first]
+        active = (rows >= held) & (
+            mix(self.ids[rows].astype(np.uint64)) % stripes[rows].astype(np.uint64) == stripe[rows]
+        )
+        return rows, first, np.where(active, last, first)
+
+    def compare(self, a: Array, b: Array, most: Array | None = None, threshold: float = -np.inf) -> Compared:
+        """Compare pairs a field at a time. Given `most`, their bounds, drop each as soon as it cannot reach `threshold`."""
+        levels = np.empty((len(self.scales), len(a)), np.int8)
+        weights = np.zeros(levels.shape) if most is None else most.T.astype(float, order="C")
+        for place, scale in enumerate(self.scales):
+            levels[place] = scale.comparison.compare(self.parts, a, b)
+            weights[place] = scale.weigh(levels[place], rarity(scale.comparison, self.parts, levels[place], a, b))
+            if most is not None:
+                alive = np.flatnonzero(weights.sum(axis=0) >= threshold - ROUNDING)
+                a, b, levels, weights = a[alive], b[alive], levels.take(alive, axis=1), weights.take(alive, axis=1)
+        return Compared(a, b, levels, weights)
+
+    def rivals(self, compared: Compared) -> Array:
+        rates = np.array([self.model.relatives[kind] for kind in relatives.KINDS])
+        return rivals(self.scales, list(compared.levels), list(compared.weights), rates)
+
+    def evidence(self, compared: Compared) -> Array:
+        """Bits for one person against strangers and relatives; under rules, the rank of the strictest that is met."""
+        if self.scales:
+            return -np.log2(self.rivals(compared).sum(axis=0)).round(12)
+        met = (self.keys[:, compared.a] == self.keys[:, compared.b]) & (self.keys[:, compared.a] != 0)
+        return np.where(met.any(axis=0), len(met) - met.argmax(axis=0), -np.inf)
+
+    def weigh(self, compared: Compared) -> Array:
+        """The weight of each pair: its evidence, but no more than either profile has for being itself."""
+        own = np.minimum(self._own(compared.a), self._own(compared.b))
+        weights = np.minimum(self.evidence(compared), own).round(4)
+        # A millionth of a bit, drawn from the two profiles, settles ties the same way in any row order. Identical
+        # profiles get the whole of it, so a profile's best pair is always with itself, and collapsing changes nothing.
+        left, right = self.parts.content[compared.a], self.parts.content[compared.b]
+        return weights + 1e-6 * np.where(left == right, 1, 0.99 * mix(left + right) / 2.0**64)
+
+    @cached_property
+    def _own_scores(self) -> Array:
+        return np.where(self.home() == 0, -np.inf, np.nan)
+
+    def _own(self, rows: Array) -> Array:
+        wanted = np.unique(rows[np.isnan(self._own_scores[rows])])
+        self._own_scores[wanted] = self.evidence(self.compare(wanted, wanted))
+        return self._own_scores[rows]
+
+    @cached_property
+    def traits(self) -> Array:
+        known = [self.parts[name].known.astype(np.int64) << bit for bit, name in enumerate(TRAITS)]
+        return np.sum(known, axis=0)
+
+    def _batch(self, a: Array, b: Array, weights: Array) -> pa.RecordBatch:
+        left, right = self.ids[a], self.ids[b]
+        columns = [np.minimum(left, right), np.maximum(left, right), weights, self.traits[a] & self.traits[b]]
+        columns.append(self.parts.content[a] == self.parts.content[b])
+        return pa.record_batch(columns, schema=PAIRS)

@@ -1,0 +1,129 @@
+"""A linkage strategy, as written in a TOML file. Everything is optional."""
+
+import difflib
+import re
+import tomllib
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from poplink.errors import PoplinkError
+
+PLACE = ("address", "suburb", "postcode")
+USUAL = ("given_names", "surname", "sex", "dob", *PLACE)
+RESERVED = {"record_id", "source", "key", "person", "person_id", "profile", "records", "label", "place", "names"}
+RESERVED |= {"leader", "sole", "seen", "ended", "full_name", "middle_names"}
+RESERVED |= {"change", "token", "other", "seeded", "linked", "was"}
+# What a blocking pass or a rule may take of a field, as in "surname.soundex".
+PARTS = {
+    "given_names": ("first", "soundex", "initial"),
+    "surname": ("soundex", "initial"),
+    "names": ("soundex",),
+    "dob": ("year", "birthday"),
+    "address": ("street",),
+}
+BUNDLED = Path(__file__).parents[1] / "conf"
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Identifier(_Strict):
+    """How one field is compared. `usual` is poplink's own comparison of that field, or exact match for a new one."""
+
+    compare: Literal["usual", "exact", "fuzzy", "number", "phone", "date", "ignore"] = "usual"
+    within_source: bool = False
+
+
+class Source(_Strict):
+    """What is particular to one source's files."""
+
+    columns: dict[str, str | list[str]] = {}
+    date_order: Literal["dmy", "mdy"] | None = None
+    one_record_per_person: bool = False
+    event_date: str | None = None
+    deaths: bool = False
+
+
+class Settings(_Strict):
+    """See docs/settings.md."""
+
+    method: Literal["merge", "best-link", "weighted-best-link", "repair"] | None = None
+    threshold: float | None = None
+    fields: dict[
+        str, Annotated[Identifier, BeforeValidator(lambda v: {"compare": v} if isinstance(v, str) else v)]
+    ] = {}
+    blocking: tuple[tuple[str, ...], ...] = ()
+    rules: tuple[tuple[str, ...], ...] = ()
+    placeholders: tuple[str, ...] = ()
+    max_pairs: int = Field(default=50_000_000_000, gt=0)
+    retrain_growth: float = Field(default=1.5, ge=0)
+    review_seeded_joins: bool = False
+    sources: dict[str, Source] = {}
+
+    @property
+    def identifiers(self) -> tuple[str, ...]:
+        """The columns that are matched on, where a file has them."""
+        return tuple(name for name in dict.fromkeys([*USUAL, *self.fields]) if self.field(name).compare != "ignore")
+
+    @property
+    def date_columns(self) -> tuple[str, ...]:
+        return tuple(name for name in self.identifiers if name == "dob" or self.field(name).compare == "date")
+
+    @property
+    def standard_columns(self) -> tuple[str, ...]:
+        return tuple(f"std_{name}" for name in self.identifiers)
+
+    def field(self, name: str) -> Identifier:
+        return self.fields.get(name, Identifier())
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for name, field in self.fields.items():
+            if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name in RESERVED or name.startswith("std_"):
+                raise ValueError(f"'{name}' cannot name a field: use a new name of small letters, digits and _")
+            if name in USUAL and (field.within_source or field.compare in ("number", "phone", "date")):
+                raise ValueError(f"{name} can only be compared as usual, exact, fuzzy or ignore")
+            if field.within_source and field.compare in ("fuzzy", "date"):
+                raise ValueError(f"{name} is compared within its source, so it must be exact or a number")
+        if self.rules and self.blocking:
+            raise ValueError("rules are their own blocking: give rules or blocking, not both")
+        owners = [*self.identifiers, *(["names"] if {"given_names", "surname"} <= set(self.identifiers) else [])]
+        known = [*self.identifiers, *(f"{name}.{part}" for name in owners for part in PARTS.get(name, ()))]
+        for parts in self.blocking + self.rules:
+            if not parts:
+                raise ValueError("a blocking pass or rule is empty")
+            for part in parts:
+                if part not in known:
+                    raise ValueError(f"cannot block on '{part}'{_suggestion(part, known)}")
+        return self
+
+
+def load_settings(path: str | PathLike[str] | None = None) -> Settings:
+    """Read a settings file. None gives the defaults, and "paper" the bundled strategy of the grouping paper."""
+    if path is None:
+        return Settings()
+    file = BUNDLED / "paper.toml" if str(path) == "paper" else Path(path)
+    try:
+        return Settings.model_validate(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise PoplinkError(f"Cannot read the settings file {path}: {error.strerror}.") from None
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise PoplinkError(f"{path} is not TOML in UTF-8: {error}.") from None
+    except ValidationError as error:
+        known = [*Settings.model_fields, *Source.model_fields, *Identifier.model_fields]
+        faults = []
+        for fault in error.errors():
+            where = ".".join(map(str, fault["loc"]))
+            if fault["type"] == "extra_forbidden":
+                faults.append(f"there is no setting '{where}'{_suggestion(str(fault['loc'][-1]), known)}")
+            else:
+                faults.append(f"{where}: {fault['msg']}" if where else fault["msg"].removeprefix("Value error, "))
+        raise PoplinkError(f"{path}: {'; '.join(faults)}.") from None
+
+
+def _suggestion(word: str, known: list[str]) -> str:
+    return "".join(f" (did you mean '{close}'?)" for close in difflib.get_close_matches(word, known, n=1))

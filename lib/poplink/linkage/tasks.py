@@ -1,0 +1,87 @@
+"""What one Spark task does when scoring: Arrow batches in, Arrow batches out."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from poplink.linkage import blocking
+from poplink.linkage.model import Model
+from poplink.linkage.parts import Parts
+from poplink.linkage.scoring import Scorer, Share
+
+Batches = Iterable[pa.RecordBatch]
+STREAMED = 500_000  # Repository profiles scored against a batch at a time.
+
+
+class Broadcast(Protocol):
+    @property
+    def value(self) -> pa.Table: ...
+
+
+def score_own(
+    numbers: Batches, *, model: Model, threshold: float, batch: Broadcast, tasks: int, tiles: Mapping[int, int]
+) -> Iterator[pa.RecordBatch]:
+    """A broadcast batch against itself. The input is the numbers of the shares to score."""
+    scorer = Scorer(model, batch.value)
+    for numbered in numbers:
+        for task in numbered["id"].to_pylist():
+            yield from scorer.pairs(threshold, share=Share(task, tasks, tiles))
+
+
+def score_held(held: Batches, *, model: Model, threshold: float, batch: Broadcast) -> Iterator[pa.RecordBatch]:
+    """A broadcast batch against the repository profiles that stream past it."""
+    for chunk in _gathered(held, STREAMED):
+        both = pa.concat_tables([chunk, batch.value], promote_options="permissive")
+        yield from Scorer(model, both).pairs(threshold, held=len(chunk), within=False)
+
+
+def route(profiles: Batches, *, model: Model, tasks: int, tiles: Mapping[int, int]) -> Iterator[pa.RecordBatch]:
+    """Copy each profile once for each task that scores one of its blocks."""
+    for batch in profiles:
+        keys = blocking.keys(Parts(pa.table(batch), model.fields), model.passes)
+        wanted = np.zeros((len(batch), tasks), bool)
+        wanted[:, 0] = ~keys.any(axis=0)  # A profile in no block still gets its own score.
+        for key in keys:
+            first, stripes = Share(0, tasks, tiles).spans(key)
+            for stripe in range(stripes.max(initial=0)):
+                rows = np.flatnonzero(stripes > stripe)
+                wanted[rows, (first[rows] + stripe) % tasks] = True
+        for start in range(0, len(batch), 50_000):
+            rows, numbers = np.nonzero(wanted[start : start + 50_000])
+            yield batch.take(start + rows).append_column("task", pa.array(numbers, pa.int32()))
+
+
+def score_routed(
+    profiles: Batches, *, model: Model, threshold: float, tasks: int, tiles: Mapping[int, int]
+) -> Iterator[pa.RecordBatch]:
+    """The whole blocks that `route` sent to this task."""
+    for table in _gathered(profiles, np.inf):
+        share = Share(table["task"][0].as_py(), tasks, tiles)
+        held = table.filter(table["held"])
+        table = pa.concat_tables([held, table.filter(pc.invert(table["held"]))])
+        yield from Scorer(model, table).pairs(threshold, held=len(held), share=share)
+
+
+def values_held(
+    profiles: Batches, *, fields: Iterable[str], wanted: Mapping[str, list[str]]
+) -> Iterator[pa.RecordBatch]:
+    """Those of the `wanted` values of each part that some profile has."""
+    for batch in profiles:
+        parts = Parts(pa.table(batch), list(fields))
+        for part, values in wanted.items():
+            found = parts[part].values.filter(pc.is_in(parts[part].values, pa.array(values, pa.string())))
+            yield pa.record_batch({"part": pa.repeat(part, len(found)), "value": found})
+
+
+def _gathered(batches: Batches, rows: float) -> Iterator[pa.Table]:
+    waiting: list[pa.RecordBatch] = []
+    for batch in batches:
+        waiting += [batch] if len(batch) else []
+        if sum(map(len, waiting)) >= rows:
+            yield pa.Table.from_batches(waiting)
+            waiting = []
+    if waiting:
+        yield pa.Table.from_batches(waiting)
