@@ -1,0 +1,1 @@
+"""How good a linkage is, against the truth."""
