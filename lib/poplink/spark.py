@@ -1,20 +1,18 @@
 """The Spark session, and the few things that every job does with it."""
 
-import atexit
 import os
-import shutil
+import re
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from pyspark import SparkConf, SparkContext
+from pyspark import SparkConf
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from poplink import jars, java
+from poplink import gateway, jars, java, scratch
 
 CONF = Path(__file__).parent / "conf"
 DELTA = {
@@ -34,14 +32,26 @@ def session(properties: Mapping[str, str] | None = None, *, java_options: str = 
     """
     if running := SparkSession.getActiveSession():
         return running
-    if "PYSPARK_GATEWAY_PORT" in os.environ:
-        SparkContext._ensure_initialized()
-        conf = SparkConf()
-        for name, value in DELTA.items():
+    if gateway.submitted():
+        conf = gateway.attach()
+        quiet = {} if gateway.verbose() else {"spark.log.level": "OFF"}
+        local = _local_defaults() if re.match(r"local(\[|$)", conf.get("spark.master", "")) else {}
+        for name, value in {**local, **quiet, **(DELTA if gateway.has_delta() else {})}.items():
             conf.setIfMissing(name, value)
     else:
         conf = SparkConf().setAll(list({**_local(java_options), **(properties or {})}.items()))
-    return SparkSession.builder.config(conf=conf).getOrCreate()
+        gateway.launch(conf)
+    spark = SparkSession.builder.config(conf=conf).getOrCreate()
+    gateway.supervise(spark.sparkContext)
+    return spark
+
+
+def _local_defaults() -> dict[str, str]:
+    lines = (CONF / "spark-local.conf").read_text().splitlines()
+    return {
+        **dict(line.split() for line in lines if not line.startswith("#")),
+        "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
+    }
 
 
 def _local(java_options: str) -> dict[str, str]:
@@ -49,23 +59,21 @@ def _local(java_options: str) -> dict[str, str]:
     class_path = os.pathsep.join(map(str, jars.paths()))
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    scratch = tempfile.mkdtemp(prefix="poplink-")
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    folder = scratch.folder()
     # The other half of the memory is for the Python workers.
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 0.45
-    lines = (CONF / "spark-local.conf").read_text().splitlines()
+    quiet = "" if gateway.verbose() else f"-Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()}"
     return {
-        **dict(line.split() for line in lines if not line.startswith("#")),
+        **_local_defaults(),
         **DELTA,
         "spark.driver.memory": os.environ.get("POPLINK_MEMORY", f"{int(memory) >> 20}m"),
         "spark.driver.extraClassPath": class_path,
         "spark.driver.extraJavaOptions": (
-            f"-XX:+UseParallelGC -Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()} "
+            f'-XX:+UseParallelGC -XX:+PerfDisableSharedMem "-Djava.io.tmpdir={folder}" {quiet} '
             f"{java_options or java.options()}"
         ),
-        "spark.local.dir": scratch,
-        "spark.sql.warehouse.dir": scratch,
-        "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
+        "spark.local.dir": str(folder),
+        "spark.sql.warehouse.dir": str(folder),
     }
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from poplink.errors import PoplinkError
+from poplink.cli.failures import describe
 from poplink.progress import log
 
 
@@ -31,14 +31,22 @@ def application() -> typer.Typer:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run a command and exit. What the user can mend is told in one line."""
-    handler = logging.StreamHandler()
-    log.addHandler(handler)
+    """Run a command and exit. A failure is told in one line, and in full only under `--verbose`."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    # A job script puts its command first, so there the option can only come after it.
+    words.sort(key=lambda word: word != "--verbose")
+    shown, hidden = logging.StreamHandler(), logging.NullHandler()
+    log.addHandler(shown)
+    # Py4J logs a stack trace at every broken connection, unless the root logger already has a handler.
+    logging.root.addHandler(hidden)
     try:
-        application()(args=arguments, prog_name="poplink")
-    except (PoplinkError, OSError) as error:
+        application()(args=words, prog_name="poplink")
+    except Exception as error:
         log.debug("Details:", exc_info=True)
-        log.error("poplink: %s", error)
+        log.error("poplink: %s", describe(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
     finally:
-        log.removeHandler(handler)
+        log.removeHandler(shown)
+        logging.root.removeHandler(hidden)
     sys.exit(1)

@@ -1,0 +1,98 @@
+"""The Java process behind a session: it starts silently, stops at Ctrl-C, and ends with Python."""
+
+import atexit
+import logging
+import os
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from py4j.protocol import Py4JError
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkRuntimeError
+from pyspark.java_gateway import launch_gateway
+from pyspark.logger import PySparkLogger
+
+from poplink import jars, scratch
+from poplink.errors import PoplinkError
+from poplink.progress import log
+
+
+def launch(conf: SparkConf) -> None:
+    """Start Java for a local session. What it and the Python workers print is shown only under `--verbose`."""
+    if SparkContext._gateway:
+        return
+    # Until the launcher returns there is no process to stop, so Ctrl-C has to wait for it.
+    interrupted = threading.Event()
+    before = _on_interrupt(lambda *_: interrupted.set())
+    printed = scratch.folder() / "java.log"
+    try:
+        with printed.open("wb") as output:
+            gateway = launch_gateway(conf, None if verbose() else {"stdout": output, "stderr": output})
+    except PySparkRuntimeError:
+        reason = " ".join(line for line in printed.read_text().splitlines() if not line.startswith("WARNING"))
+        raise PoplinkError(f"Java did not start: check JAVA_HOME and POPLINK_MEMORY. {reason[:300]}") from None
+    finally:
+        _on_interrupt(before or signal.SIG_DFL)
+    # All that Java would tidy away is in the scratch folder, which is removed next.
+    atexit.register(gateway.proc.wait)
+    atexit.register(gateway.proc.kill)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+    SparkContext._ensure_initialized(gateway=gateway)
+
+
+def attach() -> SparkConf:
+    """Join the Java that `spark-submit` started, and give its settings. Without `--jars`, it gets the cached jars."""
+    SparkContext._ensure_initialized()
+    conf = SparkConf()
+    if not has_delta():
+        # Coding causes needs no jar, so their absence is an error only when something asks for one.
+        with suppress(PoplinkError):
+            jvm: Any = SparkContext._jvm
+            found = [path.as_uri() for path in jars.paths()]
+            for jar in found:
+                jvm.Thread.currentThread().getContextClassLoader().addURL(jvm.java.net.URL(jar))
+            conf.set("spark.jars", ",".join(filter(None, [conf.get("spark.jars", ""), *found])))
+    return conf
+
+
+def has_delta() -> bool:
+    jvm: Any = SparkContext._jvm
+    return jvm.org.apache.spark.util.Utils.classIsLoadable("io.delta.sql.DeltaSparkSessionExtension")
+
+
+def submitted() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def verbose() -> bool:
+    return log.isEnabledFor(logging.DEBUG)
+
+
+def supervise(context: SparkContext) -> None:
+    """Make Ctrl-C cancel the running jobs, and keep PySpark from logging a failed query, which can quote a record."""
+    for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
+        PySparkLogger.getLogger(name).disabled = not verbose()
+
+    def cancel() -> None:
+        with suppress(Py4JError, OSError):
+            context.cancelAllJobs()
+
+    def interrupt(*_: object) -> None:
+        # PySpark's own handler calls Java on the connection that the interrupted thread is reading, and breaks it.
+        cancelling = threading.Thread(target=cancel, daemon=True)
+        cancelling.start()
+        cancelling.join(5)
+        raise KeyboardInterrupt
+
+    _on_interrupt(interrupt)
+
+
+def _on_interrupt(handler: Callable[..., None] | Any) -> Any:
+    """Set the handler of Ctrl-C, which only the main thread may do, and give the one before."""
+    if threading.current_thread() is threading.main_thread():
+        return signal.signal(signal.SIGINT, handler)
+    return None

@@ -1,0 +1,66 @@
+import hashlib
+import re
+
+import pytest
+
+from poplink import jars, java
+from poplink.errors import PoplinkError
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    """An empty home, and a Maven repository in a folder with one pinned jar."""
+    jar = tmp_path / "maven/org/example/tool/1.0/tool-1.0.jar"
+    jar.parent.mkdir(parents=True)
+    jar.write_bytes(b"classes")
+    monkeypatch.setattr(jars, "PINNED", {"org.example:tool:1.0": hashlib.sha256(b"classes").hexdigest()})
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("POPLINK_JARS", str(tmp_path / "jars"))
+    monkeypatch.setenv("POPLINK_MAVEN", (tmp_path / "maven").as_uri())
+    return jar
+
+
+def test_jars_are_fetched_once_and_only_when_asked(machine, poplink):
+    code, _, message = poplink("jars")
+    assert code == 1 and re.fullmatch(r"poplink: .*`poplink setup`.*\n", message)
+    jars.fetch()
+    machine.unlink()
+    jars.fetch()
+    assert [path.read_bytes() for path in jars.paths()] == [b"classes"]
+
+
+def test_a_jar_that_differs_from_its_pin_is_not_kept(machine):
+    machine.write_bytes(b"other classes")
+    with pytest.raises(PoplinkError, match="checksum"):
+        jars.fetch()
+    assert not list(jars.folder().glob("*"))
+
+
+def test_a_repository_without_the_jar_is_told_in_a_line(machine):
+    machine.unlink()
+    with pytest.raises(PoplinkError, match="POPLINK_MAVEN"):
+        jars.fetch()
+
+
+@pytest.mark.parametrize(("mirror_of", "used"), [("central", True), ("*", True), ("*,!central", False), ("x", False)])
+def test_mavens_own_mirror_is_honoured(machine, tmp_path, monkeypatch, mirror_of, used):
+    monkeypatch.delenv("POPLINK_MAVEN")
+    (tmp_path / ".m2").mkdir()
+    (tmp_path / ".m2/settings.xml").write_text(
+        '<settings xmlns="http://maven.apache.org/SETTINGS/1.2.0"><mirrors><mirror>'
+        f"<mirrorOf>{mirror_of}</mirrorOf><url>file:///site</url></mirror></mirrors></settings>"
+    )
+    assert jars.mirror() == ("file:///site" if used else jars.CENTRAL)
+
+
+@pytest.mark.parametrize(
+    ("version", "message"), [(None, "No Java in JAVA_HOME"), ("1.8.0_402", "Java 8:"), ("25.0.1", "Java 25:")]
+)
+def test_a_missing_or_wrong_java_is_named(tmp_path, monkeypatch, version, message):
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    if version:
+        (tmp_path / "bin").mkdir()
+        (tmp_path / "bin/java").touch(0o755)
+        (tmp_path / "release").write_text(f'IMPLEMENTOR="x"\nJAVA_VERSION="{version}"\n')
+    with pytest.raises(PoplinkError, match=message):
+        java.check()
