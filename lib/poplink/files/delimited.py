@@ -19,7 +19,10 @@ from poplink.files.cells import trimmed, unguarded
 from poplink.files.spec import ReadOptions, Wanted, row_in_file
 from poplink.files.tidy import FIELD_LIMIT, Findings, tidy
 
-ENCODINGS = ("utf_16", "utf_8", "cp1252")
+ENCODINGS = ["utf_8", "cp1252"]
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# Without the pairs of bytes that Windows-1252 text can hold by chance, such as É before an apostrophe.
+_UTF8_LINE = re.compile(rb"(?:[\0-\x7f]|[\xc2-\xc5\xd0\xd1][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2})*+")
 DELIMITERS = "\t;|,"
 # In a file of one column nothing separates fields, so commas need no quotes.
 NO_DELIMITER = "\x1f"
@@ -30,7 +33,7 @@ _LINES_AT_ONCE = 20_000
 
 @dataclass(frozen=True)
 class Layout:
-    """How a file is written. `skip` lines precede its records; each has `width` fields, of which `header` names some."""
+    """How a file is written. `skip` lines precede its records; each has `width` fields, the first ones named."""
 
     encoding: str
     delimiter: str
@@ -38,27 +41,31 @@ class Layout:
     width: int
     header: list[str]
 
+    @property
+    def is_wide(self) -> bool:
+        return self.encoding.startswith(("utf-16", "utf-32"))
+
 
 def encoding_of(data: bytes, options: ReadOptions, where: str) -> str:
-    """The codec for any run of whole lines in a file, of which `data` is all or the first lines."""
-    name = options.encoding
-    if not name:
-        # Only the lines beyond ASCII say anything. Names are no language, so nothing is too unlikely to be text.
-        marked = data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        lines = [] if marked or data.isascii() else [line for line in data.splitlines() if not line.isascii()]
-        sample, fitting = (data[:2] + b"  ", ENCODINGS[:1]) if marked else (b"\n".join(lines), ENCODINGS[1:])
-        matches = charset_normalizer.from_bytes(sample, cp_isolation=list(fitting), threshold=99)
-        found = {each for match in matches for each in match.could_be_from_charset}
-        if not (name := next((each for each in fitting if each in found), None)):
+    """The codec for any run of whole lines in a file, of which `data` is all or some of the lines."""
+    if not (name := options.encoding or ("utf-16" if data[:2] in _UTF16_MARKS else "")):
+        # Only lines beyond ASCII say anything. Names are no language, so nothing is too unlikely to be text.
+        # One line of UTF-8 decides for the file, so that the parser reports any other line and garbles none.
+        lines = _foreign(data)
+        sample = next((line for line in lines if _UTF8_LINE.fullmatch(line)), b"\n".join(lines))
+        matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=99)
+        fitting = [each for each in ENCODINGS if any(each in match.could_be_from_charset for match in matches)]
+        if not fitting:
             raise PoplinkError(f"{where} is not UTF-8, Windows-1252 or UTF-16 text. Name its encoding with --encoding.")
-        if name == "cp1252" and any(
-            line.decode(errors="ignore").encode() == line and b"\xc3" in line for line in lines
-        ):
-            raise PoplinkError(f"{where} mixes UTF-8 with another encoding. Save it in one, or give --encoding.")
+        name = fitting[0]
     name = codecs.lookup(name).name.removesuffix("-sig")
     if name in ("utf-16", "utf-32"):
         return f"{name}-{'be' if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else 'le'}"
     return name
+
+
+def _foreign(data: bytes) -> list[bytes]:
+    return [] if data.isascii() else [line for line in data.splitlines() if not line.isascii()]
 
 
 def layout_of(data: bytes, wanted: Wanted, options: ReadOptions, where: str) -> Layout:
@@ -112,23 +119,27 @@ class Parser:
 
     `tail` is a record left inside a quoted field: by the lines before the start at first, and by those read later on.
     A fault does not stop the reading, since a split that began inside a quoted field must still find its own tail.
+    `foreign` keeps a few lines beyond ASCII, from which the encoding can be told.
     """
 
     def __init__(self, layout: Layout, plan: headers.Plan, partition: list[str], origin: int, tail: str = "") -> None:
         self.layout, self.plan, self.partition, self.origin, self.tail = layout, plan, partition, origin, tail
         self.skip = 0 if row_in_file(origin) else layout.skip
         self.lines = 0
-        self.undecoded = b""
+        self.foreign = b""
         self.found = Findings()
 
     def read(self, data: bytes) -> Iterator[pa.Table]:
         encoding = self.layout.encoding
+        self.foreign = self.foreign or b"\n".join(_foreign(data)[:10])
         try:
             text = data.decode(encoding)
         except UnicodeDecodeError as error:
-            text, self.undecoded = data.decode(encoding, errors="replace"), self.undecoded or data[: error.end + HEAD]
+            text = data.decode(encoding, errors="replace")
+            if not self.found.fault:
+                self.foreign += b"\n" + data[error.start : error.start + 100].splitlines()[0]
             before = io.StringIO(data[: error.start].decode(encoding), newline=None).read().count("\n")
-            why = f"this is not {encoding} text. Name the file's encoding with --encoding."
+            why = f"this is not {encoding} text. Save the whole file in one encoding, or name it with --encoding."
             self.found.refuse(self.origin + self.lines + before + 1, why)
         # Files joined end to end have a byte-order mark in the middle, and DOS ended a file with control-Z.
         stream = io.StringIO(text.replace("\ufeff", "").rstrip("\x1a"), newline=None)

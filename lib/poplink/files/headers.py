@@ -34,7 +34,8 @@ SYNONYMS = {
     "truth": "true id, true person, true person id, ground truth | entity id, cluster",
     "person_id": "person, person number, person key, linkage key, link id | pid, cluster id, group id",
     "source": "source name, data source, source dataset | dataset",
-    "left_id": "id left, left record id, record id left, id l, record id l, unique id l, id 1, record id 1, id a | left",
+    "left_id": "id left, left record id, record id left, id l, record id l, unique id l, id 1, record id 1, id a "
+    "| left",
     "right_id": "id right, right record id, record id right, id r, record id r, unique id r, id 2, record id 2, id b "
     "| right",
     "weight": "match weight, pair weight | score, match score",

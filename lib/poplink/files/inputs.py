@@ -26,7 +26,6 @@ class Text:
     file: File
     layout: delimited.Layout
     data: bytes | None
-    ascii_so_far: bool
 
 
 @dataclass
@@ -42,7 +41,7 @@ class Sheet:
 
 @dataclass
 class Parts:
-    """Parquet files of one schema, by number. `instants` are the timestamp columns that record no time zone of their own."""
+    """Parquet files of one schema, by number. `instants` are timestamp columns that record no time zone."""
 
     unit: Unit
     files: dict[int, File]
@@ -63,7 +62,7 @@ def open_text(file: File, number: int, wanted: Wanted, options: ReadOptions, roo
     if layout.encoding == "cp1252" and not options.encoding:
         log.info("%s is read as Windows-1252. If it is not, give --encoding.", file.path)
     unit = unit_for(file.path, [*layout.header, *file.partition], wanted, "line")
-    return Text(unit, number, file, layout, data if whole else None, head.isascii() and not options.encoding)
+    return Text(unit, number, file, layout, data if whole else None)
 
 
 def open_sheet(file: File, number: int, wanted: Wanted, options: ReadOptions) -> Sheet:

@@ -109,7 +109,9 @@ def _delta(spark: SparkSession, path: str, number: int, wanted: Wanted) -> scans
         raise PoplinkError(f"{path} is over the limit of {_DELTA_FILES:,} files. Compact it with OPTIMIZE.")
     unit = Unit(path, headers.plan(frame.columns, wanted, path), lambda row: path)
     work = {splits.file_key(part): splits.Task(number + place, unit.plan) for place, part in enumerate(parts)}
-    return scans.Typed(unit, scans.with_places(frame), work, {})
+    # Delta gives no row index. A file's splits fall in ascending partitions, so this counts upwards through it.
+    row = F.shiftleft(F.spark_partition_id().cast("long"), 27) + F.monotonically_increasing_id() % (1 << 33)
+    return scans.Typed(unit, scans.with_places(frame, row), work, {})
 
 
 def _distributed(spark: SparkSession, table: pa.Table) -> DataFrame:

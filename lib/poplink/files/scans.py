@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -42,9 +42,9 @@ class Typed:
     clocks: dict[int, pa.DataType]
 
 
-def with_places(frame: DataFrame) -> DataFrame:
+def with_places(frame: DataFrame, row: Column) -> DataFrame:
     """A frame read from files, as `Typed` holds it."""
-    placed = frame.select("*", "_metadata.file_path", F.col("_metadata.row_index") + 1)
+    placed = frame.select("*", "_metadata.file_path", row)
     return placed.toDF(*(f"c{place}" for place in range(len(frame.columns))), "file", "row")
 
 
@@ -60,10 +60,10 @@ def typed_parts(spark: SparkSession, parts: Parts) -> Typed:
         if pa.types.is_timestamp(column.type) and column.name not in parts.instants
     }
     try:
-        frame = with_places(spark.read.parquet(*(storage.literal(file.path) for file in files.values())))
+        frame = spark.read.parquet(*(storage.literal(file.path) for file in files.values()))
     except (Py4JJavaError, PySparkException) as error:
         raise unreadable(parts.unit.name, error) from error
-    return Typed(parts.unit, frame, tasks, clocks)
+    return Typed(parts.unit, with_places(frame, F.col("_metadata.row_index") + 1), tasks, clocks)
 
 
 def unreadable(name: str, error: Exception) -> PoplinkError:
@@ -102,9 +102,8 @@ def scan_typed(typed: Typed, names: dict[str, str], *, from_files: bool = True) 
 
 def _lines(spark: SparkSession, texts: Sequence[Text]) -> Iterator[DataFrame]:
     def wide(text: Text) -> str:
-        """Java's name for an encoding in which a line does not end with one byte."""
-        encoding = text.layout.encoding
-        return "".join(encoding.rsplit("-", 1)) if encoding.startswith(("utf-16", "utf-32")) else ""
+        """Java's name for a wide encoding, which Spark must know to find the lines."""
+        return "".join(text.layout.encoding.rsplit("-", 1)) if text.layout.is_wide else ""
 
     for encoding, run in groupby(sorted(texts, key=wide), wide):
         reader = spark.read.options(**({"encoding": encoding, "lineSep": "\n"} if encoding else {}))
@@ -150,15 +149,15 @@ def _conclude(text: Text, reports: list[Report], tails: dict[int, str], options:
         split = max(0, bisect_left(origins, row) - 1)
         return f"{text.file.path}, line {sum(report.lines for report in reports[:split]) + row - origins[split]:,}"
 
+    if any(report.found.fault for report in reports) and not text.layout.is_wide:
+        # The top of the file may have been plain ASCII, and so have said nothing of the encoding.
+        encoding = delimited.encoding_of(b"\n".join(report.foreign for report in reports), options, text.file.path)
+        if text.layout.encoding == "utf-8" != encoding:
+            text.layout = replace(text.layout, encoding=encoding)
+            return False
     found, tail = Findings(), ""
     for report in reports:
         if tails.get(report.origin, "") != tail:
-            return False
-        if report.undecoded and text.ascii_so_far:
-            # The top of the file was plain ASCII, so it is this split that shows the encoding.
-            sample = report.undecoded.rpartition(b"\n")[0]
-            text.layout = replace(text.layout, encoding=delimited.encoding_of(sample, options, text.file.path))
-            text.ascii_so_far = False
             return False
         found.add(report.found)
         tail = report.tail

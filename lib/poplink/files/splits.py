@@ -20,13 +20,13 @@ from poplink.files.tidy import Findings, tidy
 
 @dataclass
 class Report:
-    """What the split after row `origin` showed. `tail` is the record that it left inside a quoted field."""
+    """What the split after row `origin` showed. The rest is as in `Parser`."""
 
     origin: int
     found: Findings
     lines: int = 0
     tail: str = ""
-    undecoded: bytes = b""
+    foreign: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def parse_lines(
             lines = pa.ListArray.from_arrays([0, len(run)], run["line"].cast(pa.binary()))
             for table in parser.read(pc.binary_join(lines, newline)[0].as_py() + newline):
                 yield from _sent(table, names)
-        yield _reported(Report(origin, parser.found, parser.lines, parser.tail, parser.undecoded), names)
+        yield _reported(Report(origin, parser.found, parser.lines, parser.tail, parser.foreign), names)
 
 
 def tidy_rows(
