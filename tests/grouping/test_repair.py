@@ -11,7 +11,8 @@ from poplink.grouping.forest import JOINED
 
 def plain_repair(graph, facts, join_threshold):
     groups, strongly_linked = PlainGroups(graph), set()
-    for a, b, weight, vouches in ranked([(*pair, v) for pair, v in zip(graph.pairs, facts["vouches"], strict=True)]):
+    pairs = zip(graph.pairs, facts["vouches"], facts["identical"], strict=True)
+    for a, b, weight, vouches, identical in ranked([(*pair, *more) for pair, *more in pairs]):
         if groups.of[a] == groups.of[b] or groups.barred(a, b):
             continue
         established = all(groups.held(v) or groups.of[v] & strongly_linked for v in (a, b))
@@ -26,7 +27,7 @@ def plain_repair(graph, facts, join_threshold):
         if contradicted or (established and weight < join_threshold):
             continue
         groups.unite(a, b)
-        if weight >= join_threshold:
+        if weight >= join_threshold and not identical:
             strongly_linked.add(a)
     return groups.sets()
 
@@ -35,7 +36,8 @@ def random_facts(graph, seed):
     rng, size = random.Random(seed), len(graph.person)
     choices = {"traits": [0, 1, 2, 3], "sole": [0, 0, 0, 0, 1, 2], "seen": range(6), "ended": [3, 4, 9, 9, 9, 9]}
     facts = {name: np.array(rng.choices(values, k=size)) for name, values in choices.items()}
-    return facts | {"vouches": np.array(rng.choices([0, 1, 2, 3, 3, 3], k=len(graph.pairs)), int)}
+    of_pairs = {"vouches": [0, 1, 2, 3, 3, 3], "identical": [0, 0, 0, 1]}
+    return facts | {name: np.array(rng.choices(values, k=len(graph.pairs)), int) for name, values in of_pairs.items()}
 
 
 def reasons(found):

@@ -15,7 +15,10 @@ VERTEX_FACTS: dict[str, tuple[int, np.ufunc]] = {
     "seen": (np.iinfo(np.int64).min, np.maximum),  # the last day known alive
     "ended": (np.iinfo(np.int64).max, np.minimum),  # the day of death
 }
-PAIR_FACTS = {"vouches": -1}  # the traits on which the pair agrees
+PAIR_FACTS = {
+    "vouches": -1,  # the traits that went into the pair's weight
+    "identical": 0,  # a repeat of a record adds no evidence, so it establishes nothing
+}
 
 WEAK, UNVOUCHED, SOLE, ENDED = range(NOT_BEST + 1, NOT_BEST + 5)
 REASONS = {
@@ -35,7 +38,7 @@ def repair(
     join_threshold: float,
 ) -> np.ndarray:
     """Each pair's outcome, for pairs in rank order. `facts` holds each group's facts at its root, and is kept so."""
-    columns = (facts[name] for name in ("vouches", "traits", "sole", "seen", "ended"))
+    columns = (facts[name] for name in ("vouches", "identical", "traits", "sole", "seen", "ended"))
     return _repair(forest, left, right, weight, join_threshold, *columns)
 
 
@@ -47,6 +50,7 @@ def _repair(
     weight: np.ndarray,
     join_threshold: float,
     vouches: np.ndarray,
+    identical: np.ndarray,
     traits: np.ndarray,
     sole: np.ndarray,
     seen: np.ndarray,
@@ -73,7 +77,7 @@ def _repair(
         else:
             outcome[pair] = unite(forest, a, b)
             root = min(a, b)
-            established[root] = established[a] or established[b] or strong
+            established[root] = established[a] or established[b] or (strong and not identical[pair])
             traits[root], sole[root] = traits[a] | traits[b], sole[a] | sole[b]
             seen[root], ended[root] = max(seen[a], seen[b]), min(ended[a], ended[b])
     return outcome

@@ -22,6 +22,7 @@ CANDIDATES: tuple[Pass, ...] = tuple(
         "address.street",
         "surname.soundex given_names.initial",
         "names.soundex",
+        "given_names.first surname.initial",
         "dob given_names.initial",
         "dob surname.initial",
         "dob postcode",
@@ -65,7 +66,7 @@ def keys(parts: Parts, passes: Sequence[Pass]) -> Array:
 
 
 def blocks(key: Array, fraction: float = 1) -> tuple[Array, Array]:
-    """The keys of one pass, and the pairs in each block. From a sample of `fraction`, those of the whole are estimated."""
+    """The keys of one pass, and the pairs in each block: those of the whole, if the rows are a `fraction` of it."""
     distinct, sizes = np.unique(key[key != 0], return_counts=True)
     return distinct, sizes * (sizes - 1) / 2 / fraction**2
 

@@ -20,6 +20,7 @@ class Bounds(NamedTuple):
 
     letters: Array
     tags: Array
+    sought: Array
     slack: Array
     high: Array  # The most that a pair of this row can weigh if it passes the clue.
     floor: Array  # (row, comparison): the most that it can weigh if it passes none.
@@ -42,6 +43,7 @@ class Bounds(NamedTuple):
         return cls(
             stack([clue.letters for clue in clues], np.uint64),
             stack([clue.tags for clue in clues], np.uint64),
+            stack([clue.sought for clue in clues], np.uint64),
             stack([clue.slack for clue in clues], np.int8),
             stack(high, np.float32),
             stack(floor, np.float32),
@@ -74,7 +76,7 @@ def _bits(_: Any, word: Any) -> Any:
 @numba.njit(cache=True, nogil=True)
 def _walk(
     rows: Array, first: Array, last: Array, start: int, stop: int, earlier: Array,
-    letters: Array, tags: Array, slack: Array, high: Array, floor: Array, ends: Array,
+    letters: Array, tags: Array, sought: Array, slack: Array, high: Array, floor: Array, ends: Array,
     threshold: float, left: Array, right: Array, most: Array,
 ) -> int:  # fmt: skip
     kept = 0
@@ -92,7 +94,8 @@ def _walk(
                 for clue in range(begin, ends[comparison]):
                     ours, theirs = letters[a, clue], letters[b, clue]
                     apart = max(_bits(ours & ~theirs), _bits(theirs & ~ours))
-                    passes = (apart <= min(slack[a, clue], slack[b, clue])) | ((tags[a, clue] & tags[b, clue]) != 0)
+                    shared = (tags[a, clue] & sought[b, clue]) | (tags[b, clue] & sought[a, clue])
+                    passes = (apart <= min(slack[a, clue], slack[b, clue])) | (shared != 0)
                     bound = max(bound, min(high[a, clue], high[b, clue]) if passes else bound)
                 most[kept, comparison], begin = bound, ends[comparison]
                 total += bound

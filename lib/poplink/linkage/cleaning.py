@@ -19,10 +19,11 @@ BLANKS = _set(
 NOT_VALUES = _set("na null nan nil none")
 NO_HOME = re.compile(r"nofixed|homeless|^(nfa|nfpa|noaddress|addressunknown|unknownaddress|overseas|itinerant)$")
 TITLES = _set("mr mrs ms miss mx dr sir dame lady lord rev revd reverend prof professor master mstr capt hon madam")
-SUFFIXES = _set("jr jnr sr snr ii iii esq bt baronet")
+SUFFIX = re.compile(r"jn?r|sn?r|iii?|esq|bt|baronet|\d+(st|nd|rd|th)")
 UNNAMED = re.compile(
     r"(baby|infant|newborn|neonate|unborn|b o|bo of|unknown|unidentified|unnamed|male|female|twin|triplet)\b"
-    r"|(son|daughter|child|boy|girl) of\b|(babyof|babyboy|babygirl|boy|girl)$"
+    r"|(son|daughter|boy|girl|man|woman|gentleman|head|wife|husband) of\b|of the\b"
+    r"|(child|adult|person|patient|resident|occupant|gentleman|wife|husband|mother|father|daughter)\b|(babyof|babyboy|babygirl|boy|girl)$"
 )
 # Unnamed twins differ in nothing else, so their order stands as a name.
 BIRTH_ORDER = {
@@ -66,7 +67,7 @@ def given_names(text: str) -> str:
 def surname(text: str) -> str:
     """ "O'Neill-Müller Jr" -> 'oneill muller'."""
     spelt = " ".join(_name(text))
-    return "" if re.match(r"(unknown|unidentified|baby (of|boy|girl))\b", spelt) else spelt
+    return "" if re.match(r"(unknown|unidentified|baby (of|boy|girl)|.*of the house)\b", spelt) else spelt
 
 
 def _name(text: str) -> list[str]:
@@ -74,7 +75,7 @@ def _name(text: str) -> list[str]:
     if "".join(found) in BLANKS or found == ["n", "a"] or "".join(found).isdigit():
         return []
     # Ii is also a surname.
-    return found if found == ["ii"] else [word for word in found if word not in SUFFIXES]
+    return found if found == ["ii"] else [word for word in found if not SUFFIX.fullmatch(word)]
 
 
 def plain(text: str) -> str:

@@ -26,6 +26,7 @@ class Patterns:
     rarities: Array
     labels: Array
     counts: Array
+    of_pair: Array
 
     @classmethod
     def count(cls, levels: Array, rarities: Array, labels: Array) -> "Patterns":
@@ -34,7 +35,9 @@ class Patterns:
         for level, bits in zip(levels, rarities, strict=True):
             pattern = pd.factorize((pattern * 64 + level + 1) * 64 + bits)[0]
         _, first, counts = np.unique(pattern, return_index=True, return_counts=True)
-        return cls(levels.take(first, axis=1).astype(np.intp), rarities.take(first, axis=1), labels[first], counts)
+        return cls(
+            levels.take(first, axis=1).astype(np.intp), rarities.take(first, axis=1), labels[first], counts, pattern
+        )
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,17 @@ class Estimate:
     relatives: Array
     converged: bool = False
 
+    def memberships(self, patterns: Patterns) -> Array:
+        """For each pattern, its chance of being one person (row 0), strangers (row 1) and each kind of relatives."""
+        weights = [s.weigh(*each) for s, *each in zip(self.scales, patterns.levels, patterns.rarities, strict=True)]
+        others = rivals(self.scales, list(patterns.levels), weights, self.relatives) * (patterns.labels != 1)
+        odds = np.vstack([self.matches * (patterns.labels != 0), others])
+        return odds / odds.sum(axis=0)
+
+    def chance_of_match(self, patterns: Patterns) -> Array:
+        """For each pair."""
+        return self.memberships(patterns)[0][patterns.of_pair]
+
 
 def chances(comparison: Comparison, counts: Array) -> Array:
     """Counts as shares of their context."""
@@ -51,7 +65,7 @@ def chances(comparison: Comparison, counts: Array) -> Array:
     return counts / np.bincount(contexts, counts)[contexts]
 
 
-def fit(start: Estimate, patterns: Patterns, pairs: float) -> Estimate:
+def fit(start: Estimate, patterns: Patterns, pairs: float, *, rounds: int = ROUNDS) -> Estimate:
     """Learn m, how households compare, and how many of all `pairs` are of each kind.
 
     u stays as it is. Pairs that are not among the patterns are taken to be strangers, so blocking biases nothing
@@ -59,12 +73,9 @@ def fit(start: Estimate, patterns: Patterns, pairs: float) -> Estimate:
     """
     now = start
     housed = any(scale.comparison.name == "place" for scale in start.scales)
-    for _ in range(ROUNDS):
-        weights = [s.weigh(*each) for s, *each in zip(now.scales, patterns.levels, patterns.rarities, strict=True)]
-        others = rivals(now.scales, list(patterns.levels), weights, now.relatives) * (patterns.labels != 1)
-        one = now.matches * (patterns.labels != 0)
-        total = patterns.counts / (one + others.sum(axis=0))
-        one, kin = one * total, others[1:] * total
+    for _ in range(rounds):
+        expected = now.memberships(patterns) * patterns.counts
+        one, kin = expected[0], expected[2:]
         scales = [
             replace(
                 first,
@@ -76,8 +87,8 @@ def fit(start: Estimate, patterns: Patterns, pairs: float) -> Estimate:
         matches = (one.sum() + 1) / (pairs + 1 / start.matches)
         # Without an address, households cannot be seen, and are taken to be as common as usual.
         households = (kin[0].sum() + 5) / (pairs + 5 / start.relatives[0]) if housed else start.relatives[0]
-        rarer = (kin[1:].sum(axis=1) + 10) / (households * pairs + 10 / relatives.EXPECTED)
-        rates = households * np.append(1, np.minimum(rarer, relatives.MOST))
+        rarer = np.clip(kin[1:].sum(axis=1) / (households * pairs), relatives.EXPECTED, relatives.MOST)
+        rates = np.append(households, np.maximum(households * rarer, matches * relatives.FEWEST))
         before, after = (
             np.concatenate([[rate], *(s.m for s in each)])
             for rate, each in ((now.matches, now.scales), (matches, scales))

@@ -10,6 +10,7 @@ from poplink.linkage.frequencies import Frequencies
 from poplink.linkage.settings import Settings
 
 FORMAT = 1
+CHAIN_MARGIN = 2
 Chances = dict[str, dict[str, float]]  # comparison -> level -> chance
 
 
@@ -27,10 +28,19 @@ class Model(BaseModel):
     # The share of all pairs that are one person, and that are each kind of relatives.
     matches: float = 0
     relatives: dict[str, float] = {}
-    threshold: float
+    even: float = 0  # The weight at which a pair is as likely one person as two.
+    threshold: float  # For repair; see `threshold_for`.
     join_threshold: float
     converged: bool = True
     trained_on: int = 0
+
+    def threshold_for(self, method: str) -> float:
+        """The paper's methods let any accepted pair chain two incoming groups, so they need more evidence."""
+        return (
+            self.threshold
+            if method == "repair"
+            else max(self.threshold, round(self.even + CHAIN_MARGIN, 2) * bool(self.m))
+        )
 
     def to_json(self) -> str:
         return self.model_dump_json()

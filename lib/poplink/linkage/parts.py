@@ -33,6 +33,17 @@ def _soundex(column: Column) -> Column:
     return column.map(jellyfish.soundex)
 
 
+def _sound(name: str) -> str:
+    """Filip is Philip. Shorter codes than this are shared by too many names."""
+    code = jellyfish.metaphone(name)
+    return code if len(code) > 2 else ""
+
+
+def _pet(column: Column) -> Column:
+    """The names that look like a short or pet form of a longer one: Tim, Timmy, Robbo."""
+    return column.derive(lambda names: pc.if_else(pc.match_substring_regex(names, "^.{3,4}(y|ie|o)?$"), names, None))
+
+
 # part: (what it is taken from, how). A field's bare name is its whole value.
 DERIVED: dict[str, tuple[str, Callable[[Column], Column]]] = {
     "given_names": ("std_given_names", _joined),
@@ -41,17 +52,20 @@ DERIVED: dict[str, tuple[str, Callable[[Column], Column]]] = {
     "given_names.initial": ("given_names.first", _slice(0, 1)),
     "given_names.second_initial": ("given_names.second", _slice(0, 1)),
     "given_names.soundex": ("given_names.first", _soundex),
+    "given_names.sound": ("given_names.first", lambda column: column.map(_sound)),
+    "given_names.stem": ("given_names.first", _slice(0, 3)),
+    "given_names.pet": ("given_names.first", _pet),
     "surname": ("std_surname", _joined),
     "surname.first": ("std_surname", _piece(" ", 0)),
     "surname.last": ("std_surname", lambda column: column.map(lambda name: name.rpartition(" ")[2])),
     "surname.initial": ("surname", _slice(0, 1)),
     "surname.soundex": ("surname", _soundex),
-    "dob.year": ("dob", _slice(0, 4)),
-    "dob.birthday": ("dob", _slice(4, 8)),
     "address.number": ("address", _piece("|", 0)),
     "address.street": ("address", _piece("|", 1)),
     "address.stem": ("address.street", _slice(0, 5)),
 }
+
+OF_ANY_FIELD = {"year": _slice(0, 4), "birthday": _slice(4, 8), "start": _slice(0, 2), "scope": _piece(SCOPE, 0)}
 
 
 class Parts:
@@ -81,13 +95,12 @@ class Parts:
     def _make(self, part: str) -> Column:
         if part.startswith("std_"):
             return Column(self.table[part] if part in self._seen else pa.nulls(len(self)))
-        if part.endswith(".scope"):
-            return _piece(SCOPE, 0)(self[part.removesuffix(".scope")])
-        if part.endswith(".start"):
-            return _slice(0, 2)(self[part.removesuffix(".start")])
         if part in DERIVED:
             whole, take = DERIVED[part]
             return take(self[whole])
+        field, _, piece = part.partition(".")
+        if piece:
+            return OF_ANY_FIELD[piece](self[field])
         return self[f"std_{part}"]
 
     def hashes(self, part: str) -> Array:

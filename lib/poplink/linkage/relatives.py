@@ -12,21 +12,25 @@ from poplink.linkage.columns import Array
 from poplink.linkage.comparisons.base import Comparison
 
 KINDS = ("household", "twins", "parent and child of one name")
-# Of pairs within a household, the share expected to be of the other two kinds, and the most that training may find.
+# Twins and namesakes look just like one person with a wrong given name or birth date, so the data alone cannot say
+# how many there are. As shares of the pairs within households: the usual, and the most that training may find.
 EXPECTED, MOST = np.array([0.015, 0.01]), np.array([0.08, 0.04])
-PERSONAL = ("given_names", "middle_names", "sex", "dob")
+# As shares of the matching pairs: the fewest of each kind to allow for. A wrong link costs more than a missed one.
+FEWEST = np.array([0.015, 0.006])
 # Bits by which relatives are likelier than strangers to be at a level. Parents name twins alike, but never the same.
-SIBLING_NAMES = {"same": -7, "nickname": -2, "one edit": -2, "another name, one edit away": 1, "similar": 1}
+SIBLING_NAMES = {"same": -5, "nickname": -2, "one edit": -2, "another name, one edit away": 1, "similar": 1}
+SIBLING_NAMES["same first letter"] = 1.5
 
 
 def household_prior(comparison: Comparison, m: Array, kind: str) -> Array:
     """Where training starts for a field that a household may share: as for one person, or else different."""
     shared = {"place": 1, "surname": 0.7}.get(comparison.name, 0.6 if kind == "phone" else 0.1)
-    return shared * m + (1 - shared) * (np.arange(len(m)) == len(m) - 1)
+    first = np.array([level.context == 0 for level in comparison.levels])
+    return np.where(first, shared * m + (1 - shared) * (np.array(comparison.names()) == "different"), m)
 
 
 def contrast(comparison: Comparison, m: Array, household: Array) -> tuple[Array, Array]:
-    """For each kind: whether it compares as strangers do (else as one person does), and the bits to add at each level."""
+    """For each kind: whether it compares as strangers do, or as one person does; and the bits to add at each level."""
     names = comparison.names()
 
     def at(bits: Mapping[str, float], otherwise: float = 0) -> Array:
@@ -39,7 +43,7 @@ def contrast(comparison: Comparison, m: Array, household: Array) -> tuple[Array,
     elif comparison.name == "middle_names":
         kinds = [stranger, stranger, (False, np.log2(0.5 + 0.5 * np.char.startswith(names, "different") / m))]
     elif comparison.name == "sex":
-        kinds = [stranger, (False, np.log2(np.array([0.67, 0.33]) / m)), same]
+        kinds = [stranger, (False, np.log2(np.array([0.67, 0.33, *m[2:]]) / m)), same]
     elif comparison.name == "dob":
         kinds = [stranger, same, (True, at({names[-1]: 0, "one slip": -2, "same birthday": 0}, -8))]
     elif comparison.name == "surname":

@@ -64,7 +64,7 @@ def resolve(
             )
         matching = Matching(profiles, held, settings)
         model = (model or matching.train()).model_copy(update={"settings": _limited(model, settings)})
-        threshold = model.threshold if threshold is None else threshold
+        threshold = model.threshold_for(method) if threshold is None else threshold
         with step("Scoring"):
             scored = keep(matching.score(model, threshold - DOUBT))
             own, pairs = scored.where("left = right"), scored.where("left != right")

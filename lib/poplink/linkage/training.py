@@ -22,10 +22,11 @@ from poplink.linkage.settings import Settings
 from poplink.linkage.weights import Scale, rarity
 
 RANDOM_PAIRS = 150_000
-MOST_PAIRS = 400_000  # Of those that look alike.
-PAIRS_A_PROFILE, PAIRS_A_PASS = 12, 2_000_000  # A blocking pass may cost the larger of these.
-LEAST_THRESHOLD = 10  # However small the file, a link needs a thousand-to-one evidence.
-JOIN_MARGIN = 5
+MOST_PAIRS = 500_000  # Of those that look alike.
+PAIRS_A_PROFILE, PAIRS_A_PASS = 12, 5_000_000  # A blocking pass may cost the larger of these.
+LEAST_EVEN = 10  # However small the file, a link needs evidence of about a thousand to one.
+JOIN_MARGIN = 2  # Bits over even odds that it takes to join two groups that each stand on their own.
+CAUTION = 0.5  # Bits over even odds that it takes to add a lone record to a group.
 
 
 def train_on(sample: pa.Table, settings: Settings, *, fraction: float = 1) -> Model:
@@ -33,63 +34,48 @@ def train_on(sample: pa.Table, settings: Settings, *, fraction: float = 1) -> Mo
 
     The model depends on which profiles there are, and not on their order.
     """
-    fields = tuple(n for n in settings.identifiers if sample[f"std_{n}"].null_count < len(sample))
-    total = round(len(sample) / fraction)
+    fields = tuple(name for name in settings.identifiers if sample[f"std_{name}"].null_count < len(sample))
     if not fields:
         raise PoplinkError(f"There is nothing to link on: no record has any of {', '.join(settings.identifiers)}.")
-    if settings.rules:
-        strictest = len(settings.rules)
-        return Model(
-            settings=settings,
-            fields=fields,
-            passes=settings.rules,
-            threshold=1,
-            join_threshold=strictest,
-            trained_on=total,
-        )
+    total, rules = round(len(sample) / fraction), settings.rules
+    blank = Model(
+        settings=settings, fields=fields, passes=rules, threshold=1, join_threshold=len(rules), trained_on=total
+    )
+    if rules:
+        return blank
     sample = sample.take(np.argsort(Parts(sample, fields).content, kind="stable"))
-    parts = Parts(sample.drop_columns(["key"]).append_column("key", pa.array(np.arange(len(sample)))), fields)
+    parts = Parts(sample, fields)
     budget = max(PAIRS_A_PASS, PAIRS_A_PROFILE * total)
-    passes = settings.blocking or blocking.choose(parts, fields, most_pairs=budget, fraction=fraction)
-    if not passes:
+    blank.passes = settings.blocking or blocking.choose(parts, fields, most_pairs=budget, fraction=fraction)
+    if not blank.passes:
         raise PoplinkError(
             f"Too many records agree on {', '.join(fields)} for any blocking pass to cost under {budget:,} pairs. "
             "Add identifiers, or set `blocking` in the settings."
         )
-    blank = Model(settings=settings, fields=fields, passes=passes, threshold=0, join_threshold=0, trained_on=total)
-    comparisons = comparisons_for(settings, fields)
-    size = len(sample)
-    pairs = max(size * (size - 1) / 2, 1)
+    return _trained(blank, parts, fraction)
 
-    # A first look with untrained weights finds the pairs worth learning from, and roughly who is who.
+
+def _trained(blank: Model, parts: Parts, fraction: float) -> Model:
+    comparisons, size = comparisons_for(blank.settings, blank.fields), len(parts)
+    rate = 1 / max(blank.trained_on, 2**LEAST_EVEN)
+    scales = [_untrained(comparison, blank.settings) for comparison in comparisons]
+    start = Estimate(scales, rate, rate * np.append(1, relatives.EXPECTED))
+
+    # A first round, on rough frequencies and the usual u, says who is who.
     _count_values(parts, comparisons, np.arange(size))
-    rate = 1 / max(total, 2**LEAST_THRESHOLD)
-    start = Estimate(
-        [_untrained(each, settings) for each in comparisons], rate, rate * np.append(1, relatives.EXPECTED)
-    )
-    narrow = blocking.choose(parts, fields, most_pairs=max(PAIRS_A_PASS / 4, 3 * size))
-    a, b, sure = _first_look(Scorer(_filled(blank, start, parts).model_copy(update={"passes": narrow}), parts))
-    labels = (
-        sample["person"].fill_null(UNKNOWN).to_numpy() if "person" in sample.column_names else np.full(size, UNKNOWN)
-    )
-    a, b, known = _labelled(a, b, labels)
-    sure = np.where(known == UNKNOWN, np.append(sure, np.ones(len(a) - len(sure), bool)), known == 1)
+    a, b, known, pairs = _pairs_to_learn_from(_filled(blank, start, parts), parts, fraction)
+    patterns = _patterns(comparisons, parts, a, b, known)
+    sure = fit(start, patterns, pairs, rounds=12).chance_of_match(patterns) > 0.7
     people = connected_components(coo_array((sure[sure], (a[sure], b[sure])), shape=(size, size)), directed=False)[1]
 
-    # A person's own profiles do not make their name common.
+    # Then a person's own profiles neither make their name common nor count as strangers who agree.
     _count_values(parts, comparisons, people)
-    start = replace(start, scales=[replace(s, u=_strangers(s.comparison, parts, people)) for s in start.scales])
-    if "records" in sample.column_names:
-        # Records that repeat a profile are matches too. A sample holds far more of them than of other pairs.
-        repeated = np.flatnonzero(sample["records"].fill_null(1).to_numpy() > 1)
-        repeated = repeated[: round(len(repeated) * fraction)]
-        a, b, known = np.append(a, repeated), np.append(b, repeated), np.append(known, np.full(len(repeated), UNKNOWN))
-    kept = np.random.default_rng(0).permutation(len(a))[:MOST_PAIRS]
-    pairs *= len(kept) / len(a) if len(a) else 1
-    a, b, known = a[kept], b[kept], known[kept]
-    levels = np.array([each.compare(parts, a, b) for each in comparisons])
-    rarities = np.array([rarity(each, parts, level, a, b) for each, level in zip(comparisons, levels, strict=True)])
-    return _filled(blank, fit(start, Patterns.count(levels, rarities, known), pairs), parts)
+    start = replace(start, scales=[replace(s, u=_strangers(s.comparison, parts, people)) for s in scales])
+    model = _filled(blank, fit(start, _patterns(comparisons, parts, a, b, known), pairs), parts)
+    # A sample shows too few of each profile's partners to say much of lone ones.
+    shift = fraction * np.clip(_lone_odds(parts, model.fields, people) - model.even, -3, 1)
+    model.threshold = round(float(model.even + shift + CAUTION), 2)
+    return model
 
 
 def _count_values(parts: Parts, comparisons: Sequence[Comparison], people: Array) -> None:
@@ -103,61 +89,82 @@ def _untrained(comparison: Comparison, settings: Settings) -> Scale:
     return Scale(comparison, m, np.array([level.u for level in comparison.levels], float), household)
 
 
-def _first_look(scorer: Scorer) -> tuple[Array, Array, Array]:
-    """Pairs that are at all alike, and which of them are surely one person."""
-    found = [(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0, bool))]
-    for compared in scorer.candidates(scorer.model.threshold - 12):
-        found.append((compared.a, compared.b, scorer.evidence(compared) >= scorer.model.threshold + 1))
-    a, b, sure = map(np.concatenate, zip(*found, strict=True))
-    return a, b, sure
+def _pairs_to_learn_from(untrained: Model, parts: Parts, fraction: float) -> tuple[Array, Array, Array, float]:
+    """Pairs (a, b) that are at all alike, whether each is known to match, and how many pairs they were found among."""
+    size, columns = len(parts), parts.table.column_names
+    untrained.passes = blocking.choose(parts, untrained.fields, most_pairs=max(PAIRS_A_PASS / 10, 3 * size))
+    found = [np.array(alike[:2]) for alike in Scorer(untrained, parts).candidates(untrained.even - 12)]
+    labels = parts.table["person"].fill_null(UNKNOWN).to_numpy() if "person" in columns else np.full(size, UNKNOWN)
+    a, b = np.sort(np.hstack([*found, _labelled_matches(labels)]), axis=0)
+    a, b = np.divmod(np.unique(a * size + b), size)
+    known = np.where((labels[a] == UNKNOWN) | (labels[b] == UNKNOWN), UNKNOWN, labels[a] == labels[b])
+    if "records" in columns:
+        # Records that repeat a profile are matches too. Sampling thins them once, and other pairs twice.
+        repeated = np.flatnonzero(parts.table["records"].fill_null(1).to_numpy() > 1)
+        repeated = repeated[: round(len(repeated) * fraction)]
+        a, b, known = np.append(a, repeated), np.append(b, repeated), np.append(known, np.full(len(repeated), UNKNOWN))
+    # A seed with one record a person has no matches by design, which must not make later matches look rare.
+    _, sizes = np.unique(labels[labels != UNKNOWN], return_counts=True)
+    pairs = size * (size - 1) / 2 - int((sizes == 1).sum()) ** 2 / 2
+    kept = np.random.default_rng(0).permutation(len(a))[:MOST_PAIRS]
+    return a[kept], b[kept], known[kept], max(pairs, 1) * min(1, MOST_PAIRS / max(len(a), 1))
 
 
-def _labelled(a: Array, b: Array, labels: Array) -> tuple[Array, Array, Array]:
-    """The pairs, followed by labelled matches that the first look missed, and whether each is known to be a match."""
+def _labelled_matches(labels: Array) -> Array:
+    """Pairs with one label, which may be nothing alike. A person of very many profiles gives only some of theirs."""
     rows = np.flatnonzero(labels != UNKNOWN)
     rows = rows[np.argsort(labels[rows], kind="stable")]
-    seen = np.minimum(a, b) * len(labels) + np.maximum(a, b)
-    for gap in range(1, min(len(rows), 20)):
-        left, right = rows[:-gap], rows[gap:]
-        same = labels[left] == labels[right]
-        left, right = left[same], right[same]
-        new = ~np.isin(left * len(labels) + right, seen)
-        a, b = np.append(a, left[new]), np.append(b, right[new])
-    return a, b, np.where((labels[a] == UNKNOWN) | (labels[b] == UNKNOWN), UNKNOWN, labels[a] == labels[b])
+    near = np.hstack([np.array([rows[:-gap], rows[gap:]]) for gap in range(1, 20)])
+    return near[:, labels[near[0]] == labels[near[1]]]
+
+
+def _patterns(comparisons: Sequence[Comparison], parts: Parts, a: Array, b: Array, known: Array) -> Patterns:
+    levels = np.array([each.compare(parts, a, b) for each in comparisons])
+    rarities = np.array([rarity(each, parts, level, a, b) for each, level in zip(comparisons, levels, strict=True)])
+    return Patterns.count(levels, rarities, known)
 
 
 def _strangers(comparison: Comparison, parts: Parts, people: Array) -> Array:
     """u, from random pairs of different people. A level too rare to be seen among them keeps its starting value."""
     a, b = np.random.default_rng(0).integers(len(parts), size=(2, min(RANDOM_PAIRS, len(parts) ** 2 // 2)))
     different = people[a] != people[b]
-    hits = np.bincount(comparison.compare(parts, a[different], b[different]) + 1, minlength=len(comparison.levels) + 1)[
-        1:
-    ]
+    levels = comparison.compare(parts, a[different], b[different])
+    hits = np.bincount(levels + 1, minlength=len(comparison.levels) + 1)[1:]
     contexts = np.array([level.context for level in comparison.levels])
     scale = np.array([parts.frequencies[level.by].mean if level.by else 1 for level in comparison.levels])
     prior = np.array([level.u for level in comparison.levels])
     return (hits + 2) / (np.bincount(contexts, hits)[contexts] * scale + 2 / prior)
 
 
+def _lone_odds(parts: Parts, fields: Sequence[str], people: Array) -> float:
+    """The weight at which a lone profile is as likely to belong with a given other as to be a new person.
+
+    Where nearly every well-filled profile has a partner, one without is more likely a poor copy than a stranger.
+    """
+    filled = np.sum([parts[name].known for name in fields], axis=0)
+    partnered = np.bincount(people)[people[filled >= np.median(filled)]] > 1
+    return float(np.log2(len(people) * ((~partnered).sum() + 20) / (partnered.sum() + 20)))
+
+
 def _filled(blank: Model, estimate: Estimate, parts: Parts) -> Model:
     def table(which: str) -> dict[str, dict[str, float]]:
         return {
-            s.comparison.name: {
-                n: float(f"{p:.6g}") for n, p in zip(s.comparison.names(), getattr(s, which), strict=True)
+            scale.comparison.name: {
+                level: float(f"{chance:.6g}")
+                for level, chance in zip(scale.comparison.names(), getattr(scale, which), strict=True)
             }
-            for s in estimate.scales
+            for scale in estimate.scales
         }
 
-    # At this weight a pair is as likely one person as two.
-    threshold = round(max(-np.log2(estimate.matches), LEAST_THRESHOLD), 2)
+    even = round(float(max(-np.log2(estimate.matches), LEAST_EVEN)), 2)
     return blank.model_copy(
         update={
             **{which: table(which) for which in ("m", "u", "household")},
             "frequencies": dict(parts.frequencies),
             "matches": float(estimate.matches),
             "relatives": dict(zip(relatives.KINDS, estimate.relatives.tolist(), strict=True)),
-            "threshold": float(threshold),
-            "join_threshold": float(threshold + JOIN_MARGIN),
+            "even": even,
+            "join_threshold": even + JOIN_MARGIN,
             "converged": estimate.converged,
         }
     )

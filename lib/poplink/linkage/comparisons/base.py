@@ -18,8 +18,9 @@ Test = Callable[[Array, Array], Array]
 class Level:
     """One way in which two profiles can compare, with the figures that training starts from.
 
-    `m` is its chance for one person's profiles and `u` for two strangers'. With `by`, the strangers' chance is `u` times
-    the share of people who have that part's value. Chances add up within a `context`: the parts that both profiles have.
+    `m` is its chance for one person's profiles and `u` for two strangers'. With `by`, the strangers' chance is `u`
+    times the share of people who have that part's value. Chances add up to 1 within a `context`, which stands for
+    the parts that both profiles have.
     """
 
     name: str
@@ -33,22 +34,29 @@ class Level:
 class Clue:
     """A quick test that every pair at one of `levels` passes, so that a pair that fails it can be bounded.
 
-    It passes when the rows share a bit of `tags`, or when each has at most `slack` bits of `letters` that the other lacks.
+    It passes when one row's `tags` share a bit with the other's `sought`, or when each row has at most `slack` bits
+    of `letters` that the other lacks.
     """
 
     levels: tuple[str, ...]
     letters: Array
     slack: Array
     tags: Array
+    sought: Array
 
     @classmethod
     def equal(cls, levels: Iterable[str], column: Column) -> "Clue":
-        return cls(tuple(levels), column.hashes, column.known - 1, np.zeros_like(column.hashes))
+        none = np.zeros_like(column.hashes)
+        return cls(tuple(levels), column.hashes, column.known - 1, none, none)
 
     @classmethod
     def near(cls, levels: Iterable[str], column: Column, edits: Array | int, tags: Array | None = None) -> "Clue":
         tags = np.zeros_like(column.letters) if tags is None else tags
-        return cls(tuple(levels), column.letters, np.where(column.known, edits, -1), tags)
+        return cls(tuple(levels), column.letters, np.where(column.known, edits, -1), tags, tags)
+
+    @classmethod
+    def shared(cls, levels: Iterable[str], tags: Array, sought: Array | None = None) -> "Clue":
+        return cls(tuple(levels), tags, np.full(len(tags), -1), tags, tags if sought is None else sought)
 
 
 class Comparison(ABC):

@@ -19,10 +19,6 @@ def _split(dates: Column) -> tuple[Array, ...]:
     return tuple(dates.spread(part) for part in (digits // 10000, digits // 100 % 100, digits % 100))
 
 
-def _bit(numbers: Array, first: int, count: int) -> Array:
-    return np.uint64(1) << (first + numbers % count).astype(np.uint64)
-
-
 class Date(Comparison):
     def __init__(self, name: str) -> None:
         self.name = name
@@ -34,8 +30,8 @@ class Date(Comparison):
             Level("same birthday", 0.005, 50, name),
             Level("same year and month or day", 0.01, 25, name),
             Level("same year", 0.003, 0.01),
-            Level("different", 0.004, 0.3),
-            Level("a generation apart", 0.004, 0.7),
+            Level("different", 0.002, 0.3),
+            Level("a generation apart", 0.002, 0.7),
         )
 
     def compare(self, parts: Parts, a: Array, b: Array) -> Array:
@@ -69,8 +65,5 @@ class Date(Comparison):
     def clues(self, parts: Parts) -> list[Clue]:
         dates = parts[self.name]
         year, month, day = _split(dates)
-        same_birthday = (month * 100 + day).astype(np.uint64)
-        return [
-            Clue.equal(["same"], dates),
-            Clue(tuple(self.names()[1:-2]), same_birthday, dates.known - 1, _bit(year, 0, 64) * dates.known),
-        ]
+        birthday, years = (month * 100 + day).astype(np.uint64), parts[f"{self.name}.year"].tag
+        return [Clue.equal(["same"], dates), Clue(tuple(self.names()[1:-2]), birthday, dates.known - 1, years, years)]

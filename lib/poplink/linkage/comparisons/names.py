@@ -10,13 +10,34 @@ from poplink.linkage.parts import Parts
 FIRST, SECOND = "given_names.first", "given_names.second"
 
 
+def _crossed(parts: Parts) -> Test:
+    """The first one's given name is the second one's surname."""
+    first, given, surname = parts[FIRST], parts["given_names"], parts["surname"]
+    return lambda a, b: first.same(a, b, parts["surname.first"]) & (first.lengths[a] > 1) | given.same(a, b, surname)
+
+
 def _swapped(parts: Parts) -> Test:
     """Each one's given name is the other's surname, and one of the two may be mistyped."""
-    first, surname = parts[FIRST], parts["surname"]
+    crossed, surname = _crossed(parts), parts["surname"]
+
+    def nearly(a: Array, b: Array) -> Array:
+        return parts[FIRST].within(2, a, b, parts["surname.first"]) | parts["given_names"].within(2, a, b, surname)
+
     return provided(
-        lambda a, b: (first.same(a, b, surname) | first.same(b, a, surname)) & ~surname.same(a, b),
-        lambda a, b: first.within(2, a, b, surname) & first.within(2, b, a, surname),
+        lambda a, b: (crossed(a, b) | crossed(b, a)) & ~surname.same(a, b), lambda a, b: nearly(a, b) & nearly(b, a)
     )
+
+
+def _misplaced(parts: Parts) -> Test:
+    """One has only a given name, and it is the other's surname."""
+    crossed, has_surname = _crossed(parts), parts["surname"].known
+    return provided(lambda a, b: has_surname[a] != has_surname[b], lambda a, b: crossed(a, b) | crossed(b, a))
+
+
+def _crossing(parts: Parts, *levels: str) -> Clue:
+    """Each of the three above needs one's given name to be the other's surname."""
+    given, surname = parts[FIRST].tag | parts["given_names"].tag, parts["surname.first"].tag | parts["surname"].tag
+    return Clue.shared(levels, given, surname)
 
 
 def _both_in_use(parts: Parts, part: str) -> Test:
@@ -28,16 +49,17 @@ def _both_in_use(parts: Parts, part: str) -> Test:
 class GivenName(Comparison):
     name = "given_names"
     levels = (
-        Level("same", 0.8, 1, FIRST),
-        Level("swapped with surname", 0.005, 5e-7),
+        Level("same", 0.82, 1, FIRST),
         Level("nickname", 0.04, 0.5, FIRST),
         Level("initial", 0.02, 2e-3),
         Level("another name, one edit away", 0.005, 0.3, FIRST),
-        Level("one edit", 0.06, 0.1, FIRST),
+        Level("one edit", 0.07, 0.1, FIRST),
+        Level("similar", 0.02, 0.5, FIRST),
+        Level("short form", 0.01, 0.5, FIRST),
+        Level("same first letter", 0.002, 0.06),
         Level("middle name used", 0.01, 2e-3),
-        Level("similar", 0.03, 0.5, FIRST),
-        Level("same first letter", 0.01, 0.06),
-        Level("different", 0.02, 1),
+        Level("swapped with surname", 0.008, 5e-7),
+        Level("different", 0.005, 1),
     )
 
     def compare(self, parts: Parts, a: Array, b: Array) -> Array:
@@ -45,43 +67,29 @@ class GivenName(Comparison):
         edits = tolerance(first, 6)
         one_edit = close(first, np.minimum(edits, 1) + (first.lengths == 2))
         jaro = provided(initial.same, lambda a, b: first.similarity(a, b) >= 0.85)
+        spelt = first.lengths > 1
+        stem, short = parts["given_names.stem"], parts["given_names.pet"].known
         tests: dict[str, Test] = {
-            "same": lambda a, b: (
-                (first.same(a, b) | parts["given_names"].same(a, b)) & (first.lengths[a] > 1) & (first.lengths[b] > 1)
-            ),
+            "same": lambda a, b: (first.same(a, b) | parts["given_names"].same(a, b)) & spelt[a] & spelt[b],
             "swapped with surname": _swapped(parts),
-            "initial": lambda a, b: initial.same(a, b) & (np.minimum(first.lengths[a], first.lengths[b]) == 1),
+            "initial": lambda a, b: initial.same(a, b) & ~(spelt[a] & spelt[b]),
             "nickname": lambda a, b: nicknames.related(first, a, b),
             "another name, one edit away": provided(_both_in_use(parts, FIRST), one_edit),
             "one edit": one_edit,
             "middle name used": lambda a, b: first.same(a, b, second) | first.same(b, a, second),
-            "similar": lambda a, b: close(first, edits)(a, b) | jaro(a, b),
+            "short form": lambda a, b: stem.same(a, b) & (short[a] | short[b]),
+            "similar": lambda a, b: close(first, edits)(a, b) | jaro(a, b) | parts["given_names.sound"].same(a, b),
             "same first letter": initial.same,
         }
-        return self.first_of(a, b, first.both(a, b), tests, "different")
+        return self.first_of(a, b, first.both(a, b) & ~_misplaced(parts)(a, b), tests, "different")
 
     def clues(self, parts: Parts) -> list[Clue]:
-        first, surname = parts[FIRST], parts["surname"]
-        initials = parts["given_names.initial"].tag
-        alike = [
-            "same",
-            "nickname",
-            "initial",
-            "another name, one edit away",
-            "one edit",
-            "similar",
-            "same first letter",
-        ]
-        nothing = np.zeros_like(initials)
+        first = parts[FIRST]
+        initials = parts["given_names.initial"].tag | nicknames.initials(first)
         return [
-            Clue.near(alike, first, 1 + (first.lengths >= 6), initials | nicknames.initials(first)),
-            Clue(("middle name used",), nothing, np.full(len(parts), -1), first.tag | parts[SECOND].tag),
-            Clue(
-                ("swapped with surname",),
-                first.letters | surname.letters,
-                3 * (first.known & surname.known) - 1,
-                nothing,
-            ),
+            Clue.near(self.names()[:8], first, 1 + (first.lengths >= 6), initials | parts["given_names.sound"].tag),
+            Clue.shared(["middle name used"], first.tag | parts[SECOND].tag),
+            _crossing(parts, "swapped with surname"),
         ]
 
 
@@ -93,25 +101,31 @@ class MiddleName(Comparison):
         Level("same", 0.85, 1, SECOND),
         Level("similar", 0.1, 0.07),
         Level("different", 0.05, 1),
-        Level("same initial", 0.95, 0.07, context=1),
-        Level("different initial", 0.05, 1, context=1),
+        Level("same initial", 0.9, 0.07, context=1),
+        Level("different initial", 0.1, 1, context=1),
     )
 
     def compare(self, parts: Parts, a: Array, b: Array) -> Array:
         first, second, initial = parts[FIRST], parts[SECOND], parts["given_names.second_initial"]
+        spelt = second.lengths > 1
         tests: dict[str, Test] = {
-            "same initial": lambda a, b: initial.same(a, b) & (np.minimum(second.lengths[a], second.lengths[b]) == 1),
-            "different initial": lambda a, b: np.minimum(second.lengths[a], second.lengths[b]) == 1,
+            "same initial": lambda a, b: initial.same(a, b) & ~(spelt[a] & spelt[b]),
+            "different initial": lambda a, b: ~(spelt[a] & spelt[b]),
             "same": second.same,
             "similar": lambda a, b: initial.same(a, b) | second.within(1, a, b),
         }
+        comparable = second.both(a, b)
+        a, b = a[comparable], b[comparable]
         reordered = (first.same(a, b, second) | first.same(b, a, second)) & ~first.same(a, b)
-        return self.first_of(a, b, second.both(a, b) & ~reordered, tests, "different")
+        # A stray space makes a middle name of part of the first.
+        split = ~first.same(a, b) & ~second.same(a, b) & parts["given_names"].within(1, a, b)
+        found = np.full(len(comparable), MISSING, np.int8)
+        found[comparable] = self.first_of(a, b, ~reordered & ~split, tests, "different")
+        return found
 
     def clues(self, parts: Parts) -> list[Clue]:
-        return [
-            Clue.near(["same", "similar", "same initial"], parts[SECOND], 1, parts["given_names.second_initial"].tag)
-        ]
+        initials = parts["given_names.second_initial"].tag
+        return [Clue.near(["same", "similar", "same initial"], parts[SECOND], 1, initials)]
 
     def complete(self, parts: Parts) -> Array:
         return np.zeros(len(parts), bool)
@@ -125,15 +139,17 @@ class Surname(Comparison):
         Level("one edit", 0.06, 0.2, "surname"),
         Level("one part of a double name", 0.01, 0.2, "surname"),
         Level("similar", 0.02, 1, "surname"),
-        Level("given as a given name", 0.003, 1e-3),
+        Level("given as a given name", 0.003, 1, "surname"),
         Level("different", 0.05, 1),
+        Level("given as the only name", 0.02, 1, "surname", 1),
+        Level("absent from one", 0.98, 1, None, 1),
     )
 
     def __init__(self, *, swaps: bool) -> None:
         self.swaps = swaps
 
     def compare(self, parts: Parts, a: Array, b: Array) -> Array:
-        name, given = parts["surname"], parts[FIRST]
+        name, crossed = parts["surname"], _crossed(parts)
         ends = parts["surname.first"], parts["surname.last"]
         edits = tolerance(name, 6)
         one_edit = close(name, np.minimum(edits, 1))
@@ -149,15 +165,22 @@ class Surname(Comparison):
             "one edit": one_edit,
             "one part of a double name": share_a_part,
             "similar": lambda a, b: close(name, edits)(a, b) | jaro(a, b),
-            "given as a given name": lambda a, b: given.same(a, b, name) | given.same(b, a, name),
+            "given as a given name": lambda a, b: crossed(a, b) | crossed(b, a),
         }
         found = self.first_of(a, b, name.both(a, b), tests, "different")
-        if self.swaps:
-            found[_swapped(parts)(a, b)] = MISSING  # The given name's level speaks for both.
-        return found
+        if not self.swaps:
+            return found
+        unlike = np.flatnonzero(found > 0)
+        found[unlike[_swapped(parts)(a[unlike], b[unlike])]] = MISSING  # The given name's level speaks for both.
+        lone = parts[FIRST].known & ~name.known
+        one_sided = (lone[a] & name.known[b]) | (lone[b] & name.known[a])
+        only = self.first_of(a, b, one_sided, {"given as the only name": _misplaced(parts)}, "absent from one")
+        return np.maximum(found, only)
 
     def clues(self, parts: Parts) -> list[Clue]:
         name = parts["surname"]
         tags = parts["surname.soundex"].tag | parts["surname.first"].tag | parts["surname.last"].tag
-        crossed = Clue(("given as a given name",), tags, np.full(len(parts), -1), name.tag | parts[FIRST].tag)
-        return [Clue.near(self.names()[:5], name, tolerance(name, 6), tags), crossed]
+        return [
+            Clue.near(self.names()[:5], name, tolerance(name, 6), tags),
+            _crossing(parts, "given as a given name", "given as the only name"),
+        ]

@@ -20,7 +20,8 @@ class Place(Comparison):
         Level("similar address", 0.1, 0.5, "address"),
         Level("like address in another area", 0.01, 0.5, "address"),
         Level("same street", 0.02, 1, STREET),
-        Level("other address, same suburb", 0.06, 1, "suburb"),
+        Level("other address, same area", 0.06, 1, "suburb"),
+        Level("other address, same suburb", 0.005, 0.2, "suburb"),
         Level("other address, same postcode", 0.02, 0.5, "postcode"),
         Level("other address", 0.29, 1),
         Level("same suburb and postcode", 0.6, 1, "postcode", 1),
@@ -63,6 +64,7 @@ class Place(Comparison):
             "similar address": provided(at_address, in_area),
             "like address in another area": lambda a, b: address.same(a, b) | at_address(a, b),
             "same street": provided(on_street, in_area),
+            "other address, same area": provided(in_suburb, lambda a, b: near_postcode(a, b) | ~postcode.both(a, b)),
             "other address, same suburb": in_suburb,
             "other address, same postcode": postcode.same,
         }

@@ -75,9 +75,17 @@ class Sex(Exact):
 
     def __init__(self) -> None:
         super().__init__("sex")
-        self.levels = (Level("same", 0.995, 0.5), Level("different", 0.005, 0.5))
+        self.levels = (
+            Level("same", 0.995, 0.5),
+            Level("different", 0.005, 0.5),
+            Level("same, as the name suggests", 0.995, 0.97, context=1),
+            Level("different, despite the name", 0.005, 0.03, context=1),
+        )
 
     def compare(self, parts: Parts, a: Array, b: Array) -> Array:
         found = super().compare(parts, a, b)
-        found[(found == 0) & parts["given_names.first"].same(a, b)] = MISSING
+        found[(found != MISSING) & parts["given_names.first"].same(a, b)] += 2
         return found
+
+    def clues(self, parts: Parts) -> list[Clue]:
+        return [Clue.equal(self.names()[::2], parts[self.name])]
