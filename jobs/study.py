@@ -1,0 +1,7 @@
+"""`poplink study`, for spark-submit."""
+
+import sys
+
+from poplink.cli import main
+
+main(["study", *sys.argv[1:]])
