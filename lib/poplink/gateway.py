@@ -76,6 +76,8 @@ def supervise(context: SparkContext) -> None:
     """Make Ctrl-C cancel the running jobs, and keep PySpark from logging a failed query, which can quote a record."""
     for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
         PySparkLogger.getLogger(name).disabled = not verbose()
+    # This server prints a stack trace when Java's end of its connection closes.
+    context._accumulatorServer.handle_error = lambda *_: None  # type: ignore[method-assign]
 
     def cancel() -> None:
         with suppress(Py4JError, OSError):
