@@ -10,7 +10,6 @@ from poplink.linkage.frequencies import Frequencies
 from poplink.linkage.settings import Settings
 
 FORMAT = 1
-CHAIN_MARGIN = 2
 Chances = dict[str, dict[str, float]]  # comparison -> level -> chance
 
 
@@ -29,18 +28,17 @@ class Model(BaseModel):
     matches: float = 0
     relatives: dict[str, float] = {}
     even: float = 0  # The weight at which a pair is as likely one person as two.
-    threshold: float  # For repair; see `threshold_for`.
+    # For repair, and for joining two people. The paper's methods have their own: see `threshold_for`.
+    threshold: float = 1
     join_threshold: float
+    best_link_threshold: float = 1
+    merge_threshold: float = 1
     converged: bool = True
     trained_on: int = 0
 
     def threshold_for(self, method: str) -> float:
-        """The paper's methods let any accepted pair chain two incoming groups, so they need more evidence."""
-        return (
-            self.threshold
-            if method == "repair"
-            else max(self.threshold, round(self.even + CHAIN_MARGIN, 2) * bool(self.m))
-        )
+        """The least weight that a grouping method accepts when the user sets none."""
+        return {"repair": self.threshold, "merge": self.merge_threshold}.get(method, self.best_link_threshold)
 
     def to_json(self) -> str:
         return self.model_dump_json()

@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from poplink.errors import PoplinkError
-from poplink.linkage import blocking, relatives
+from poplink.linkage import blocking, relatives, thresholds
 from poplink.linkage.columns import Array
 from poplink.linkage.comparisons import comparisons_for
 from poplink.linkage.comparisons.base import Comparison
@@ -24,9 +24,6 @@ from poplink.linkage.weights import Scale, rarity
 RANDOM_PAIRS = 150_000
 MOST_PAIRS = 500_000  # Of those that look alike.
 PAIRS_A_PROFILE, PAIRS_A_PASS = 12, 5_000_000  # A blocking pass may cost the larger of these.
-LEAST_EVEN = 10  # However small the file, a link needs evidence of about a thousand to one.
-JOIN_MARGIN = 2  # Bits over even odds that it takes to join two groups that each stand on their own.
-CAUTION = 0.5  # Bits over even odds that it takes to add a lone record to a group.
 
 
 def train_on(sample: pa.Table, settings: Settings, *, fraction: float = 1) -> Model:
@@ -38,9 +35,7 @@ def train_on(sample: pa.Table, settings: Settings, *, fraction: float = 1) -> Mo
     if not fields:
         raise PoplinkError(f"There is nothing to link on: no record has any of {', '.join(settings.identifiers)}.")
     total, rules = round(len(sample) / fraction), settings.rules
-    blank = Model(
-        settings=settings, fields=fields, passes=rules, threshold=1, join_threshold=len(rules), trained_on=total
-    )
+    blank = Model(settings=settings, fields=fields, passes=rules, join_threshold=len(rules), trained_on=total)
     if rules:
         return blank
     sample = sample.take(np.argsort(Parts(sample, fields).content, kind="stable"))
@@ -57,7 +52,7 @@ def train_on(sample: pa.Table, settings: Settings, *, fraction: float = 1) -> Mo
 
 def _trained(blank: Model, parts: Parts, fraction: float) -> Model:
     comparisons, size = comparisons_for(blank.settings, blank.fields), len(parts)
-    rate = 1 / max(blank.trained_on, 2**LEAST_EVEN)
+    rate = 1 / max(blank.trained_on, 2**thresholds.LEAST_EVEN)
     scales = [_untrained(comparison, blank.settings) for comparison in comparisons]
     start = Estimate(scales, rate, rate * np.append(1, relatives.EXPECTED))
 
@@ -72,10 +67,12 @@ def _trained(blank: Model, parts: Parts, fraction: float) -> Model:
     _count_values(parts, comparisons, people)
     start = replace(start, scales=[replace(s, u=_strangers(s.comparison, parts, people)) for s in scales])
     model = _filled(blank, fit(start, _patterns(comparisons, parts, a, b, known), pairs), parts)
-    # A sample shows too few of each profile's partners to say much of lone ones.
-    shift = fraction * np.clip(_lone_odds(parts, model.fields, people) - model.even, -3, 1)
-    model.threshold = round(float(model.even + shift + CAUTION), 2)
-    return model
+    return thresholds.chosen(model, parts, people, _labels(parts) != UNKNOWN, fraction)
+
+
+def _labels(parts: Parts) -> Array:
+    labelled = "person" in parts.table.column_names
+    return parts.table["person"].fill_null(UNKNOWN).to_numpy() if labelled else np.full(len(parts), UNKNOWN)
 
 
 def _count_values(parts: Parts, comparisons: Sequence[Comparison], people: Array) -> None:
@@ -94,7 +91,7 @@ def _pairs_to_learn_from(untrained: Model, parts: Parts, fraction: float) -> tup
     size, columns = len(parts), parts.table.column_names
     untrained.passes = blocking.choose(parts, untrained.fields, most_pairs=max(PAIRS_A_PASS / 10, 3 * size))
     found = [np.array(alike[:2]) for alike in Scorer(untrained, parts).candidates(untrained.even - 12)]
-    labels = parts.table["person"].fill_null(UNKNOWN).to_numpy() if "person" in columns else np.full(size, UNKNOWN)
+    labels = _labels(parts)
     a, b = np.sort(np.hstack([*found, _labelled_matches(labels)]), axis=0)
     a, b = np.divmod(np.unique(a * size + b), size)
     known = np.where((labels[a] == UNKNOWN) | (labels[b] == UNKNOWN), UNKNOWN, labels[a] == labels[b])
@@ -136,16 +133,6 @@ def _strangers(comparison: Comparison, parts: Parts, people: Array) -> Array:
     return (hits + 2) / (np.bincount(contexts, hits)[contexts] * scale + 2 / prior)
 
 
-def _lone_odds(parts: Parts, fields: Sequence[str], people: Array) -> float:
-    """The weight at which a lone profile is as likely to belong with a given other as to be a new person.
-
-    Where nearly every well-filled profile has a partner, one without is more likely a poor copy than a stranger.
-    """
-    filled = np.sum([parts[name].known for name in fields], axis=0)
-    partnered = np.bincount(people)[people[filled >= np.median(filled)]] > 1
-    return float(np.log2(len(people) * ((~partnered).sum() + 20) / (partnered.sum() + 20)))
-
-
 def _filled(blank: Model, estimate: Estimate, parts: Parts) -> Model:
     def table(which: str) -> dict[str, dict[str, float]]:
         return {
@@ -156,15 +143,13 @@ def _filled(blank: Model, estimate: Estimate, parts: Parts) -> Model:
             for scale in estimate.scales
         }
 
-    even = round(float(max(-np.log2(estimate.matches), LEAST_EVEN)), 2)
     return blank.model_copy(
         update={
             **{which: table(which) for which in ("m", "u", "household")},
             "frequencies": dict(parts.frequencies),
             "matches": float(estimate.matches),
             "relatives": dict(zip(relatives.KINDS, estimate.relatives.tolist(), strict=True)),
-            "even": even,
-            "join_threshold": even + JOIN_MARGIN,
+            "even": round(float(max(-np.log2(estimate.matches), thresholds.LEAST_EVEN)), 2),
             "converged": estimate.converged,
         }
     )
