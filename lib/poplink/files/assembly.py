@@ -31,7 +31,7 @@ class Unit:
         if self.found.fault:
             raise PoplinkError(f"{self.locate(self.found.fault[0])}: {self.found.fault[1]}")
         for notice, count in self.found.notices.items():
-            log.warning("%s: %s %s.", self.name, f"{count:,}", notice)
+            log.warning("%s: %s (%s).", self.name, notice, f"{count:,}")
 
         def at(name: str, row: int | None) -> str:
             return f"{self.name if row is None else self.locate(row)}, column {self.plan.label(name)}"

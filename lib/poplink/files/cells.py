@@ -20,11 +20,12 @@ def as_text(values: pa.Array | pa.ChunkedArray) -> pa.Array:
     if pa.types.is_dictionary(kind):
         return as_text(values.dictionary_decode())
     if pa.types.is_floating(kind):
-        whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 1e18))
+        # Past 2**53 a float has lost digits, and keeps its exponent to show it.
+        whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**53))
         integers = pc.if_else(whole, values, None).cast(pa.int64(), safe=False).cast(pa.string())
         return pc.coalesce(integers, pc.if_else(pc.is_nan(values), NO_TEXT, values.cast(pa.string())))
     if pa.types.is_decimal(kind):
-        return pc.replace_substring_regex(values.cast(pa.string()), r"\.0+$|E-\d\d+$", "")
+        return pc.replace_substring_regex(values.cast(pa.string()), r"\.0+$|^(0)E-\d+$", r"\1")
     if pa.types.is_timestamp(kind):
         clock = pc.local_timestamp(values) if kind.tz else values
         return pc.replace_substring_regex(clock.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")

@@ -27,8 +27,13 @@ MONTHS = {
 }
 MONTH_NAMES = [names.split()[0] for names in _MONTHS.split(",")]
 ISO = r"^[12]\d\d\d-\d\d-\d\d$"
-_TIME = r"(?i)(,?\s+|T|:)\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?\s*(Z|UTC|GMT)?([+-]\d\d:?(\d\d)?)?$"
-_FILLER = re.compile(r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|of|the|de)\b")
+_TIME = (
+    r"(?i)(,?\s+|T|:)\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s*[ap]\.?m\.?)?(\s*(Z|UTC|[A-Z]{2,3}T)\b)?(\s*[+-]\d\d:?(\d\d)?)?"
+)
+_FILLER = re.compile(
+    r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|of|the|de)\b"
+    r"|^(?:about|abt|circa|ca?)\.? ?(?=\d)|(?<=\d{4}) ?\?$|(?<=\d)(?:st|nd|rd|th|er)\b"
+)
 _PLACEHOLDER = re.compile(
     r"[\W_0x]*|9{4,}|99\W99\W9+|9999\W99\W99|\W*(n\W?[adk]?|nan|nat|null|nil|none|missing|blank|u|unk|unknown|"
     r"not (known|stated|recorded|given|available|applicable)|no date|illegible|tb[acd]|dd\Wmm\Wy+)\W*"
@@ -79,9 +84,12 @@ def parse(text: str) -> Written:
     text = anyascii(text).lower().strip(" '")
     if _PLACEHOLDER.fullmatch(text):
         return Written("placeholder")
-    if number := re.fullmatch(r"(-?\d{1,5})(\.\d{5,}|\.0+|(?<=\d{5})\.\d+)?|(\d{6,8})(\.0+)?", text):
+    text = _FILLER.sub(" ", text).strip()
+    # A count of days, perhaps with a fraction; or a date's digits, perhaps with those of a time.
+    if number := re.fullmatch(r"(-?\d{1,5})(\.0+|(?<=\d{4})\.\d{3,}|(?<=\d{5})\.\d+)?|(\d{6,8})(\.0+)?", text):
         return _digits(number[1] or number[3])
-    text = _FILLER.sub(" ", re.sub(r"(?<=\d)(st|nd|rd|th|er)\b", "", text))
+    if stamp := re.fullmatch(r"((?:1[89]|20)\d\d[01]\d[0-3]\d)[t ]?[012]\d([0-5]\d){1,2}(z|[+-]\d{4})?", text):
+        return _digits(stamp[1])
     tokens = re.findall(r"\d+|[a-z]+", text)
     if len(named := [token for token in tokens if token in MONTHS]) == 1:
         return _named(MONTHS[named[0]], [token for token in tokens if token not in named])
@@ -147,7 +155,7 @@ def _evidence(date: Written) -> list[str]:
     """What one value says about its column."""
     seen = [date.form]
     if date.form == "number":
-        seen.append("year" if _is_year(str(date.number)) else "serial")
+        seen.append("year" if _is_year(str(date.number)) else "serial" if abs(date.number) >= 1000 else "small number")
     if date.short_year:
         seen.append("short year")
         if date.day > 31:

@@ -72,7 +72,7 @@ def layout_of(data: bytes, wanted: Wanted, options: ReadOptions, where: str) -> 
     """Find the encoding, the header and the delimiter, from all of a file or its first lines."""
     encoding = encoding_of(data, options, where)
     text = data[:HEAD].decode(encoding, errors="replace").removeprefix("\ufeff")
-    if "\0" in text[:1000]:
+    if text[:1000].count("\0") > len(text[:1000]) / 4:
         raise PoplinkError(f"{where} is not text. If it is UTF-16 without a mark, give --encoding utf-16-le.")
     lines = list(islice(io.StringIO(text, newline=None), 4 * headers.HEADER_SEARCH))
     rough = [re.split(f"[{re.escape(options.delimiter or DELIMITERS)}]", line) for line in lines]
@@ -136,13 +136,12 @@ class Parser:
             text = data.decode(encoding)
         except UnicodeDecodeError as error:
             text = data.decode(encoding, errors="replace")
-            if not self.found.fault:
-                self.foreign += b"\n" + data[error.start : error.start + 100].splitlines()[0]
             before = io.StringIO(data[: error.start].decode(encoding), newline=None).read().count("\n")
             why = f"this is not {encoding} text. Save the whole file in one encoding, or name it with --encoding."
             self.found.refuse(self.origin + self.lines + before + 1, why)
-        # Files joined end to end have a byte-order mark in the middle, and DOS ended a file with control-Z.
-        stream = io.StringIO(text.replace("\ufeff", "").rstrip("\x1a"), newline=None)
+        # Files joined end to end have a byte-order mark in the middle, SQL Server writes NUL for empty text,
+        # and DOS ended a file with control-Z.
+        stream = io.StringIO(text.replace("\ufeff", "").replace("\0", "").replace("\x1a", ""), newline=None)
         skipped = len(list(islice(stream, self.skip)))
         self.skip -= skipped
         self.lines += skipped
@@ -175,8 +174,18 @@ class Parser:
                 self.found.refuse(before + ends[-1] + 1, _explain(error))
                 records.append([])
                 ends.append(reader.line_num)
+        for at in np.flatnonzero(np.diff(ends) > 1):
+            if self._has_ditto(lines[ends[at] : ends[at + 1]]):
+                self.found.refuse(
+                    before + ends[at] + 1, "a lone quote joins this row to the next. Write out ditto marks."
+                )
         rows = before + np.array(ends, np.int64)
         return pa.array(records, pa.list_(pa.string())), rows[:-1] + 1, rows[1:]
+
+    def _has_ditto(self, lines: list[str]) -> bool:
+        """Are a record's lines really whole rows, of which the first and last have a quote for a cell?"""
+        rows = [[cell.strip() for cell in line.split(self.layout.delimiter)] for line in (lines[0], lines[-1])]
+        return all('"' in row and len(row) == self.layout.width for row in rows)
 
     def _table(self, records: pa.Array, firsts: np.ndarray, lasts: np.ndarray) -> pa.Table:
         header, width = self.layout.header, self.layout.width
@@ -184,7 +193,9 @@ class Parser:
         for at in np.flatnonzero((sizes != width) & (sizes > 0)):
             if "".join(records[at].as_py()).strip():
                 cure = "Put quotes round a field that holds the delimiter" if sizes[at] > width else "Mend or remove it"
-                self.found.refuse(int(firsts[at]), f"this row has {sizes[at]} fields, not {width}. {cure}.")
+                self.found.refuse(
+                    int(firsts[at]), f"this row has the wrong number of fields: {sizes[at]}, not {width}. {cure}."
+                )
                 break
         # A record begun in the split before this one takes a number in this one.
         rows = np.where(firsts > self.origin, firsts, lasts)[sizes == width]

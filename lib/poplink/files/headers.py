@@ -20,7 +20,7 @@ SYNONYMS = {
     "middle_names": "middle name, middle initial, second name, second given name, given name 2, other given names, "
     "mname | middle",
     "surname": "surnames, last name, family name, lname, name last | last",
-    "full_name": "",
+    "full_name": "| name, names",
     "sex": "gender, sex code, gender code, sex at birth",
     "dob": "date of birth, birth date, date birth, birth dt, born, birthday | birth",
     "address": "street address, address line 1, address 1, addr, home address, residential address | street",
@@ -43,6 +43,7 @@ SYNONYMS = {
 }
 NAME_PARTS = ("given_names", "surname")
 HEADER_SEARCH = 50
+MOST_COLUMNS = 2_000
 
 
 def key(name: str) -> str:
@@ -59,8 +60,8 @@ def _tiers(name: str) -> list[set[str]]:
 def _keys(header: str) -> set[str]:
     """A header's key, and its key without a remark or an owner: `Patient DOB (dd/mm/yyyy)` is also `dob`."""
     plain = re.sub(r"(?i)\((?:s|years|[dmy\W]+|[mfux129\W]+)\)", "", header)
-    owned = re.sub("^(patient|deceased)s?(?=sur|sex)|^(patients?|deceased)(?!id$)", "", key(plain))
-    return {key(header), key(plain), owned} - {""}
+    owned = re.sub(r"(?i)^\s*(patient|deceased)(['’]s)?(?![\W_]*id\W*$)", "", plain)
+    return {key(header), key(plain), key(owned)} - {""}
 
 
 def _columns(mapped: str | Sequence[str]) -> list[str]:
@@ -162,6 +163,8 @@ class Plan:
 
 def plan(header: Sequence[str], wanted: Wanted, where: str) -> Plan:
     """Match a header to the wanted columns: by the mapping, then the usual mapping, then names and synonyms."""
+    if len(header) > MOST_COLUMNS:
+        raise PoplinkError(f"{where} has {len(header):,} columns, over the limit of {MOST_COLUMNS:,}.")
     shown = distinct(header)
     used = _mapped(header, wanted.mapping, wanted, where, {}, insist=True)
     used |= _mapped(header, wanted.usual_mapping, wanted, where, used, insist=False)
@@ -187,8 +190,12 @@ def plan(header: Sequence[str], wanted: Wanted, where: str) -> Plan:
         if name not in _filled(used) and (found := fitting(name)):
             whole = name != "given_names" or key(header[found[0]]) == key(name)
             used[name] = found if whole else found + fitting("middle_names")
-    if set(NAME_PARTS) <= set(wanted.names) - _filled(used) and (found := fitting("full_name")):
+    lacking = set(NAME_PARTS) - _filled(used)
+    found = fitting("full_name") if lacking and set(NAME_PARTS) <= set(wanted.names) else []
+    if found and len(lacking) == 2:
         used["full_name"] = found
+    elif found and key(header[found[0]]).startswith("name"):
+        used[lacking.pop()] = found  # Beside a Surname, a column called Name holds the given names.
     if missing := [name for name in wanted.required if name not in _filled(used)]:
         raise PoplinkError(
             f"{where} has no column for {', '.join(missing)}. Its columns are {', '.join(shown)}. "
@@ -207,12 +214,12 @@ def _mapped(
     header: Sequence[str], mapping: ColumnMapping, wanted: Wanted, where: str, used: Iterable[str], *, insist: bool
 ) -> dict[str, list[int]]:
     """The places of mapped columns, for the wanted names that are not yet `used`."""
-    if "full_name" in mapping and not mapping.keys().isdisjoint(NAME_PARTS):
+    if insist and "full_name" in mapping and not mapping.keys().isdisjoint(NAME_PARTS):
         raise PoplinkError("Map either full_name, or given_names and surname, but not both.")
-    found = {}
+    found: dict[str, list[int]] = {}
     for name, mapped in mapping.items():
         fills = set(NAME_PARTS) if name == "full_name" else {name}
-        if fills.isdisjoint(wanted.names) or fills & _filled(used):
+        if fills.isdisjoint(wanted.names) or fills & _filled([*used, *found]):
             continue
         places = []
         for column in _columns(mapped):

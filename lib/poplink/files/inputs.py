@@ -16,6 +16,8 @@ from poplink.files.sources import File
 from poplink.files.spec import FILE_SHIFT, ReadOptions, Wanted, row_in_file
 from poplink.progress import log
 
+MOST_BYTES = 1 << 30
+
 
 @dataclass
 class Text:
@@ -26,6 +28,11 @@ class Text:
     file: File
     layout: delimited.Layout
     data: bytes | None
+
+    def announce(self, options: ReadOptions) -> None:
+        """Any one-byte encoding passes for Windows-1252, so the user is told."""
+        if self.layout.encoding == "cp1252" and not options.encoding:
+            log.warning("%s is read as Windows-1252. If it is not, give --encoding.", self.file.path)
 
 
 @dataclass
@@ -59,8 +66,6 @@ def open_text(file: File, number: int, wanted: Wanted, options: ReadOptions, roo
     whole = file.size <= room and len(data) <= room
     head = data if whole or len(data) < delimited.HEAD else data[: max(data.rfind(b"\n"), data.rfind(b"\r"))]
     layout = delimited.layout_of(head, wanted, options, file.path)
-    if layout.encoding == "cp1252" and not options.encoding:
-        log.info("%s is read as Windows-1252. If it is not, give --encoding.", file.path)
     unit = unit_for(file.path, [*layout.header, *file.partition], wanted, "line")
     return Text(unit, number, file, layout, data if whole else None)
 
@@ -96,7 +101,10 @@ def _footer(file: File) -> tuple[pa.Schema, list[str]]:
         length = int.from_bytes(storage.read_bytes(file.path, 4, start=max(0, file.size - 8)), "little")
         footer = storage.read_bytes(file.path, start=max(0, file.size - 8 - length))
         parquet = pq.ParquetFile(io.BytesIO(footer), coerce_int96_timestamp_unit="us")
+    # Only Arrow's own files record the zone in which a timestamp was meant. The others hold every one as UTC.
+    zoned = b"ARROW:schema" in (parquet.metadata.metadata or {})
     instants = [column.name for column in parquet.schema if column.physical_type == "INT96"]
+    instants += [column.name for column in parquet.schema_arrow if getattr(column.type, "tz", None) and not zoned]
     return parquet.schema_arrow.remove_metadata(), instants
 
 
@@ -122,6 +130,8 @@ def open_files(files: dict[int, File], wanted: Wanted, options: ReadOptions, roo
             opened += [open_sheet(file, number, wanted, options) for number, file in run]
         elif kind != "delta":
             for number, file in run:
-                opened.append(text := open_text(file, number, wanted, options, room))
+                opened.append(
+                    text := open_text(file, number, wanted, options, room if file.suits_spark else MOST_BYTES)
+                )
                 room -= len(text.data or b"")
     return opened

@@ -1,8 +1,11 @@
 """Read files of any size, or a caller's DataFrame, into a DataFrame of text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
+from typing import Any
 from urllib.parse import unquote
+from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError
@@ -24,6 +27,8 @@ DRIVER_PARQUET_BYTES = 2 << 20
 # Spark copies a table below this size into every plan that uses it.
 _INLINE = {"spark.sql.execution.arrow.localRelationThreshold": str(64 << 10)}
 _DELTA_FILES = 1 << 16
+# A command reads a file, then hands the frame to a function that takes any frame. It need not be checked twice.
+_already_read: WeakKeyDictionary[DataFrame, tuple[Wanted, Loaded[Any]]] = WeakKeyDictionary()
 
 
 def column(name: str) -> Column:
@@ -52,7 +57,7 @@ def read_table(
         for each in opened:
             if isinstance(each, Text) and each.data is None:
                 texts.append(each)
-            elif isinstance(each, Parts) and not few_parts:
+            elif isinstance(each, Parts) and not few_parts and all(file.suits_spark for file in each.files.values()):
                 typed.append(scans.typed_parts(spark, each))
             else:
                 near.append(each)
@@ -64,10 +69,14 @@ def read_table(
             frames.append(_distributed(spark, read_opened(near, names, wanted, options, zone)))
         if texts:
             frame = scans.scan_texts(spark, texts, names, options)
+            for text in texts:
+                text.announce(options)
             frames.append(_finished(frame, {text.number: text.unit for text in texts}, names, wanted, options))
         for scan in typed:
             frames.append(_finished(scans.scan_typed(scan, names), {0: scan.unit}, names, wanted, options))
-        return assembly.loaded(reduce(DataFrame.union, frames).toDF(*names.values(), ROW), units, wanted)
+        read = assembly.loaded(reduce(DataFrame.union, frames).toDF(*names.values(), ROW), units, wanted)
+    _already_read[read.frame] = wanted, replace(read, frame=None)
+    return read
 
 
 def conform(
@@ -77,20 +86,21 @@ def conform(
 
     `ROW` follows the column or columns named by `order`, else a `ROW` that the frame has, else the frame's own order.
     """
+    if frame in _already_read and _already_read[frame][0] == wanted and not order:
+        return replace(_already_read[frame][1], frame=frame)
     options, name = ReadOptions(date_order=date_order), "The DataFrame"
     ordering = [order] if isinstance(order, str) else list(order or ())
     if missing := [each for each in ordering if each.lower() not in map(str.lower, frame.columns)]:
         raise PoplinkError(f"{name} has no column {missing[0]!r} to order by.")
-    numbered = not ordering and dict(frame.dtypes).get(ROW) == "bigint"
+    has_row = dict(frame.dtypes).get(ROW) == "bigint"
     if ordering:
         frame = frame.orderBy(*map(column, ordering))
-    header = frame.drop(ROW).columns
+    header = [each for each in frame.columns if not (each == ROW and has_row)]
     unit = Unit(name, headers.plan(header, wanted, name), lambda row: name)
-    placed = frame.withColumn(ROW, F.col(ROW) if numbered else F.monotonically_increasing_id())
-    places = [place for place, each in enumerate(placed.columns) if each.lower() != ROW]
-    row = next(place for place in range(len(placed.columns)) if place not in places)
-    placed = placed.toDF(*(f"c{place}" for place in range(len(placed.columns))))
-    placed = placed.select(*(f"c{place}" for place in places), F.lit("").alias("file"), F.col(f"c{row}").alias("row"))
+    row = F.col(ROW) if has_row and not ordering else F.monotonically_increasing_id()
+    placed = scans.with_places(frame, row, from_files=False)
+    if has_row:
+        placed = placed.drop(f"c{frame.columns.index(ROW)}")
     assembly.announce([unit])
     names = assembly.shared_names([unit.plan], wanted)
     with working(frame.sparkSession):

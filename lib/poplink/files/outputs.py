@@ -23,9 +23,13 @@ def suffix(out: Location, allowed: tuple[str, ...] = TABLES) -> str:
     return found
 
 
-def check_output(out: Location, *, inputs: Locations = ()) -> None:
-    """Refuse an output that has no known format, cannot be written, or would harm an input or someone's folder."""
-    suffix(out, TABLES + TEXTS)
+def check_output(out: Location, *, inputs: Locations = (), text: bool = False) -> None:
+    """Refuse an output that has no known format, cannot be written, or would harm an input or someone's folder.
+
+    With `text` it is for `write_text`, and may have any name.
+    """
+    if not text:
+        suffix(out, TABLES + TEXTS)
     check_place(out, inputs)
 
 

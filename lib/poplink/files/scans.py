@@ -42,9 +42,9 @@ class Typed:
     clocks: dict[int, pa.DataType]
 
 
-def with_places(frame: DataFrame, row: Column) -> DataFrame:
-    """A frame read from files, as `Typed` holds it."""
-    placed = frame.select("*", "_metadata.file_path", row)
+def with_places(frame: DataFrame, row: Column, *, from_files: bool = True) -> DataFrame:
+    """A frame as `Typed` holds it. Columns go by number, since users' names can repeat or clash with ours."""
+    placed = frame.select("*", F.col("_metadata.file_path") if from_files else F.lit(""), row)
     return placed.toDF(*(f"c{place}" for place in range(len(frame.columns))), "file", "row")
 
 
@@ -121,8 +121,11 @@ def scan_texts(spark: SparkSession, texts: Sequence[Text], names: dict[str, str]
     is run again with that record handed on. A file's first split is always right, so this ends; in practice, in two.
     """
     for text in texts:
-        if (text.file.kind == "gzip") != text.file.path.endswith(".gz"):
-            raise PoplinkError(f"{text.file.path}: a large file's name must end in .gz if, and only if, it is gzipped.")
+        if not text.file.suits_spark:
+            raise PoplinkError(
+                f"{text.file.path}: Spark cannot read a file of this name. Rename it with no colon, no leading dot "
+                "or underscore, and .gz at the end only if it is gzipped."
+            )
     lines = reduce(DataFrame.union, _lines(spark, texts))
     tails: dict[int, str] = {}
     while True:
@@ -149,10 +152,10 @@ def _conclude(text: Text, reports: list[Report], tails: dict[int, str], options:
         split = max(0, bisect_left(origins, row) - 1)
         return f"{text.file.path}, line {sum(report.lines for report in reports[:split]) + row - origins[split]:,}"
 
-    if any(report.found.fault for report in reports) and not text.layout.is_wide:
+    if not text.layout.is_wide:
         # The top of the file may have been plain ASCII, and so have said nothing of the encoding.
         encoding = delimited.encoding_of(b"\n".join(report.foreign for report in reports), options, text.file.path)
-        if text.layout.encoding == "utf-8" != encoding:
+        if encoding != text.layout.encoding:
             text.layout = replace(text.layout, encoding=encoding)
             return False
     found, tail = Findings(), ""

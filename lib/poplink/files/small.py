@@ -9,11 +9,9 @@ import pyarrow.parquet as pq
 from poplink.errors import PoplinkError
 from poplink.files import assembly, sources, storage
 from poplink.files.delimited import Parser
-from poplink.files.inputs import Parts, Sheet, Text, open_files, parquet_errors
+from poplink.files.inputs import MOST_BYTES, Parts, Sheet, Text, open_files, parquet_errors
 from poplink.files.spec import DETECT, FILE_SHIFT, ROW, Loaded, Locations, ReadOptions, Wanted
 from poplink.files.tidy import tidy
-
-MOST_BYTES = 1 << 30
 
 
 def read_small(paths: Locations, wanted: Wanted, options: ReadOptions = DETECT) -> Loaded[pa.Table]:
@@ -43,6 +41,8 @@ def read_opened(
     """One table under the shared `names`. A timestamp that has no time zone of its own is shown in `zone`."""
     tables = [pa.schema([*((name, pa.string()) for name in names.values()), (ROW, pa.int64())]).empty_table()]
     for each in opened:
+        if isinstance(each, Text):
+            each.announce(options)
         pieces = list(_pieces(each, zone))
         each.unit.judge(wanted, options)
         if pieces:
@@ -72,7 +72,7 @@ def _pieces(opened: Text | Sheet | Parts, zone: str) -> Iterator[pa.Table]:
             with parquet_errors(file):
                 table = pq.ParquetFile(data, coerce_int96_timestamp_unit="us").read()
             columns = [
-                column.cast(pa.timestamp("us", zone)) if name in opened.instants else column
+                column.cast(pa.timestamp(column.type.unit, zone)) if name in opened.instants else column
                 for name, column in zip(table.column_names, table.columns, strict=True)
             ]
             yield tidy(columns, list(file.partition.values()), _rows(number, 1, len(table)), unit.plan, unit.found)

@@ -34,6 +34,12 @@ class File:
     argument: str
     partition: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def suits_spark(self) -> bool:
+        """Spark passes over hidden names in silence, fails on a colon, and unzips by the name alone."""
+        name = self.path.rpartition("/")[2]
+        return name[0] not in "._" and ":" not in name and (self.kind == "gzip") == name.endswith(".gz")
+
 
 def matches(path: str) -> list[storage.Entry]:
     """What has this very name, brackets and all, or else what it matches as a pattern."""

@@ -38,8 +38,8 @@ def local(path: Location) -> Path | None:
     text = os.fspath(path)
     if text.startswith("file:"):
         literal = re.sub(r"^file:(//(localhost)?)?", "", text)
-        # Hadoop writes these URIs unescaped, and Python escaped.
-        return Path(literal if os.path.exists(literal) else unquote(literal))
+        # Hadoop writes file:/a b, and Python file:///a%20b.
+        return Path(unquote(literal) if text.startswith("file://") and not os.path.exists(literal) else literal)
     if _SCHEME.match(text):
         return None
     context = getattr(getattr(sys.modules.get("pyspark"), "SparkContext", None), "_active_spark_context", None)
@@ -163,7 +163,7 @@ def write_bytes(path: Location, data: bytes | Iterable[bytes], *, overwrite: boo
     """Write a file from bytes or blocks of bytes. Without `overwrite`, one already there is a `FileExistsError`."""
     blocks = [data] if isinstance(data, bytes) else data
     if here := local(path):
-        make_folder(here.absolute().parent.as_uri())
+        make_folder(f"file:{here.absolute().parent}")
         with open(here, "wb" if overwrite else "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             return file.writelines(blocks)
     with _hadoop(path) as (system, place):

@@ -11,10 +11,11 @@ from poplink.files.dates import Style, Survey
 from poplink.files.spec import DATE_ORDERS, ReadOptions
 from poplink.progress import log
 
-# One order must have this many times the evidence of the other.
-MAJORITY = 4
+# One order must have this many times the evidence of the other, or four dates against a single one.
+MAJORITY = 10
 # In real dates three in five show the order. Under one in twenty, they are more likely to be typing errors.
 LEAST_EVIDENCE = 0.05
+_OTHER = {"dmy": "mdy", "mdy": "dmy"}
 
 
 def settle(
@@ -34,7 +35,7 @@ def settle(
         if short := survey.counts["short year"]:
             last = int(styles[name].latest[:4])
             log.warning(
-                "%s: %s two-digit years are read as %s to %s. If they are not, give --latest-year.",
+                "%s: two-digit years (%s) are read as %s to %s. If they are not, give --latest-year.",
                 *(where(), f"{short:,}", last - 99, last),
             )
     return styles
@@ -43,7 +44,9 @@ def settle(
 def _shown(counts: Counter[str]) -> str | None:
     """The order that a clear majority of the evidence shows."""
     order, other = sorted(DATE_ORDERS, key=counts.__getitem__, reverse=True)
-    clear = counts[order] >= max(1, MAJORITY * counts[other], LEAST_EVIDENCE * counts["either"])
+    clear = counts[order] >= max(
+        1, 4 if counts[other] == 1 else MAJORITY * counts[other], LEAST_EVIDENCE * counts["either"]
+    )
     return order if clear else None
 
 
@@ -51,13 +54,15 @@ def _order(counts: Counter[str], options: ReadOptions, fallback: str | None, whe
     if not counts["either"]:
         return None
     shown, given = _shown(counts), options.date_order
-    # One date against the user's word is a typing error.
-    if given and shown and shown != given and (counts[shown] > 1 or counts["either"] == 1):
+    enough = max(1, LEAST_EVIDENCE * counts["either"])
+    # Among more than a few dates, one against the user's word is a typing error.
+    if given and counts[_OTHER[given]] >= max(enough, 4 * counts[given], 1 + (counts["either"] > 5)):
+        other = _OTHER[given]
         raise PoplinkError(
-            f"{where(shown)}: the date order is given as {given}, but {counts[shown]:,} dates can only be "
-            f"{DATE_ORDERS[shown]}. Correct --date-order or the source's date_order, or leave it out."
+            f"{where(other)}: the date order is given as {given}, but {counts[other]:,} of the dates can only be "
+            f"{DATE_ORDERS[other]}. Correct --date-order or the source's date_order, or leave it out."
         )
-    mixed = not shown and min(counts["dmy"], counts["mdy"]) >= max(1, LEAST_EVIDENCE * counts["either"])
+    mixed = not shown and counts["dmy"] + counts["mdy"] >= enough
     if mixed and not given:
         raise PoplinkError(
             f"{where(min(DATE_ORDERS, key=counts.__getitem__))}: {counts['dmy']:,} dates can only be day first and "
@@ -67,9 +72,11 @@ def _order(counts: Counter[str], options: ReadOptions, fallback: str | None, whe
         raise PoplinkError(
             f"{where('either')}: the dates could be day first or month first. Give --date-order dmy or mdy."
         )
-    other = next(each for each in DATE_ORDERS if each != order)
-    against = f" {counts[other]:,} that do not fit keep their digits." if counts[other] else ""
-    log.info("%s: dates are read %s.%s", where(), DATE_ORDERS[order], against)
+    log.info("%s: dates are read %s.", where(), DATE_ORDERS[order])
+    if against := counts[_OTHER[order]]:
+        log.warning(
+            "%s: dates that fit only the other order keep their digits (%s).", where(_OTHER[order]), f"{against:,}"
+        )
     return order
 
 
@@ -77,8 +84,8 @@ def _check_forms(counts: Counter[str], where: Callable[..., str]) -> bool:
     """Refuse a column whose normal form is not understood, and count the exceptions. Are its numbers serials?"""
     total = sum(counts[form] for form in ("iso", "date", "number", "six digits", "garbled", "unreadable"))
     # A date as six digits has five once it loses its zero, and would pass for a spreadsheet's count of days.
-    serials = counts["serial"] > max(counts["year"], 10 * counts["six digits"])
-    failing = ["six digits", "garbled", "unreadable", "year first", *([] if serials else ["serial"])]
+    serials = counts["serial"] > max(counts["year"], 10 * counts["six digits"], LEAST_EVIDENCE * total)
+    failing = ["six digits", "garbled", "unreadable", "year first", *([] if serials else ["serial", "small number"])]
     failed = sum(counts[form] for form in failing)
     # Where the year comes first, as in 57-08-10, every year up to 31 passes for a day.
     if 2 * failed > total or counts["year first"] > max(2, counts["short year"] / 10):
@@ -88,11 +95,11 @@ def _check_forms(counts: Counter[str], where: Callable[..., str]) -> bool:
         )
     if failed:
         log.warning(
-            "%s: %s dates, of which this is the first, cannot be read in full. What cannot be read counts as unknown.",
+            "%s: in dates that cannot be read in full (%s, first here), what cannot be read counts as unknown.",
             *(where(*failing), f"{failed:,}"),
         )
     if counts["placeholder"]:
-        log.info("%s: %s placeholders count as unknown dates.", where(), f"{counts['placeholder']:,}")
+        log.info("%s: placeholders count as unknown dates (%s).", where(), f"{counts['placeholder']:,}")
     if serials:
         log.info("%s: numbers are read as spreadsheet dates, in days from 1900.", where())
     return serials

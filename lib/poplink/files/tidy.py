@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -21,6 +22,7 @@ IDS = {"record_id", "person_id", "truth", "left_id", "right_id"}
 # Left as text in these columns, a database's word for nothing would make one person of all who lack an id.
 NEVER_WORDS = {"person_id", "truth", "weight", "count", "age", "codes"}
 NOTHING = pa.array(["NULL", "null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "<NA>", "\\N"])
+_TOTALS = pa.array(["total", "total:", "totals", "grand total", "subtotal"])
 
 _PARTICLES = "van|von|der|den|de|del|della|di|da|dos|du|la|le|ter|ten|mac|mc|st|bin|binti|al|el"
 _SUFFIX = r"(?i)[\s,]+(jr|sr|jnr|snr|ii|iii|iv)\.?$"
@@ -33,7 +35,6 @@ _SURNAME_FIRST = r"(?s)^(?P<surname>[^,]*),(?P<given_names>.*)$"
 class Findings:
     """What a piece of a file showed. Places are values of `ROW`."""
 
-    rows: int = 0
     fault: tuple[int, str] | None = None
     notices: Counter[str] = field(default_factory=Counter)
     surveys: dict[str, dates.Survey] = field(default_factory=dict)
@@ -42,7 +43,6 @@ class Findings:
         self.fault = min(self.fault or (row, why), (row, why))
 
     def add(self, other: "Findings") -> None:
-        self.rows += other.rows
         self.notices += other.notices
         if other.fault:
             self.refuse(*other.fault)
@@ -53,15 +53,10 @@ class Findings:
 def tidy(columns: list[pa.Array], partition: list[str], rows: pa.Array, plan: Plan, found: Findings) -> pa.Table:
     """The plan's columns as trimmed text, and `ROW`. Empty rows go. Dates are surveyed, but not yet converted."""
     texts = [trimmed(as_text(column)) for column in columns]
-    if all(text.null_count for text in texts):
-        filled = reduce(pc.or_, (text.is_valid() for text in texts))
-        texts, rows = [text.filter(filled) for text in texts], rows.filter(filled)
-    if len(texts) > 1 and pc.any(pc.equal(texts[0], plan.header[0])).as_py():
-        same = (pc.equal(text, name).fill_null(False) for text, name in zip(texts, plan.header, strict=False))
-        record = pc.invert(reduce(pc.and_, same))
-        found.notices += Counter({"repeats of the header are left out": record.false_count})
-        texts, rows = [text.filter(record) for text in texts], rows.filter(record)
-    found.rows += len(rows)
+    if unwanted := dict(_not_records(texts, plan.header)):
+        found.notices += Counter({notice: where.true_count for notice, where in unwanted.items() if notice})
+        kept = pc.invert(reduce(pc.or_, unwanted.values()))
+        texts, rows = [text.filter(kept) for text in texts], rows.filter(kept)
     texts += [trimmed(pa.repeat(value, len(rows))) for value in partition]
 
     def refuse(where: pa.Array, why: str) -> None:
@@ -93,8 +88,24 @@ def tidy(columns: list[pa.Array], partition: list[str], rows: pa.Array, plan: Pl
         if name in NEVER_WORDS and (count := pc.sum(nothing := pc.is_in(values, NOTHING)).as_py()):
             found.notices[f"cells such as NULL or NA in column {plan.label(name)} count as empty"] += count
             values = pc.if_else(nothing, NO_TEXT, values)
+        if name == "weight":
+            values = pc.replace_substring(values, ",", ".")  # No weight reaches thousands, so it is a decimal comma.
         table |= _split_name(values) if name == "full_name" else {name: values}
     return pa.table({**table, **{name: texts[place] for name, place in plan.others.items()}, ROW: rows})
+
+
+def _not_records(texts: list[pa.Array], header: list[str]) -> Iterator[tuple[str, pa.Array]]:
+    """Rows to leave out, with the notice to give of them."""
+    if all(text.null_count for text in texts):
+        yield "", reduce(pc.and_, (text.is_null() for text in texts))
+    if len(texts) == 1:
+        return
+    if pc.any(pc.equal(texts[0], header[0])).as_py():
+        same = (pc.equal(text, name).fill_null(False) for text, name in zip(texts, header, strict=False))
+        yield "repeats of the header are left out", reduce(pc.and_, same)
+    if (total := pc.is_in(pc.utf8_lower(texts[0]), _TOTALS)).true_count:
+        worded = (pc.match_substring_regex(text, r"\pL|\d[-/]\d").fill_null(False) for text in texts[1:])
+        yield "rows of totals are left out", pc.and_not(total, reduce(pc.or_, worded))
 
 
 def _joined(parts: list[pa.Array]) -> pa.Array:

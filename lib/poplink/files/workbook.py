@@ -4,6 +4,7 @@ import datetime as dt
 import io
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -21,12 +22,16 @@ from poplink.files.spec import ReadOptions, Wanted
 from poplink.files.tidy import FIELD_LIMIT
 
 MOST_ROWS = 1_048_575
+MOST_UNZIPPED = 1 << 30
+_ABOUT = re.compile("(?i)read ?me|^(notes?|about|cover|info|instructions)$|dictionary|codebook|metadata")
 
 
 def read_sheet(data: bytes, wanted: Wanted, options: ReadOptions, where: str) -> tuple[str, list[list[str]]]:
     """The name and rows of the sheet that was asked for, or else of the only one that has the wanted columns."""
     try:
         with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions, never values.
+            if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MOST_UNZIPPED:
+                raise PoplinkError(f"{where} is over the limit of 1 GB when unzipped. Save it as CSV.")
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             sheet = _choose({sheet.title: sheet for sheet in book.worksheets}, wanted, options, where)
             return sheet.title, list(_rows(sheet))
@@ -44,9 +49,10 @@ def _choose(sheets: dict[str, Any], wanted: Wanted, options: ReadOptions, where:
         return sheets[names[0]]
     heads = {name: list(islice(_rows(sheet), headers.HEADER_SEARCH)) for name, sheet in sheets.items()}
     filled = [name for name, rows in heads.items() if any("".join(row) for row in rows)] or list(sheets)[:1]
+    filled = [name for name in filled if sheets[name].sheet_state == "visible" and not _ABOUT.search(name)] or filled
     keys = headers.known(wanted)
     scores = {name: max((headers.recognised(row, keys) for row in heads[name]), default=0) for name in filled}
-    # A README that lists the columns has one of their names in a row, where the data has several.
+    # A sheet that lists the columns has one of their names in a row, where the data has several.
     names = [name for name in filled if scores[name] >= min(2, max(scores.values()))]
     if len(names) > 1:
         raise PoplinkError(f"{where} has several sheets that could be meant: {', '.join(names)}. Give --sheet.")

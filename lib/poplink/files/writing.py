@@ -61,7 +61,7 @@ def write_table(frame: "DataFrame", out: Location, *, inputs: Locations = (), fo
     from poplink.spark import keep, working
 
     kind = suffix(out)
-    check_place(out, [*listed(inputs), *map(unquote, frame.inputFiles())])
+    check_place(out, [*listed(inputs), *map(unquote, frame.inputFiles() if storage.exists(out) else ())])
     frame = frame.drop(ROW)
     names = frame.columns
 
