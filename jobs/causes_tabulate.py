@@ -1,0 +1,7 @@
+"""`poplink causes tabulate`, for spark-submit."""
+
+import sys
+
+from poplink.cli import main
+
+main(["causes", "tabulate", *sys.argv[1:]])

@@ -1,0 +1,121 @@
+"""A cause model: terms and their codes, a code system, and the weights of the learned classifier. It is only data."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from poplink import files
+from poplink.causes.codes import CodeSystem, Listed
+from poplink.errors import PoplinkError
+from poplink.files import storage
+from poplink.files.spec import Location
+
+FORMAT = 1
+# Where a term came from. Of two terms that read the same, the one from the earlier source decides.
+SOURCES = REVIEWED, TRAINED, INFERRED, MODEL_LABELLED, LISTED = (
+    "reviewed",
+    "trained",
+    "inferred",
+    "model-labelled",
+    "listed",
+)
+Codes = tuple[str, ...]
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Term(NamedTuple):
+    """A text and its codes. A `divided` term was cut into its causes, which are terms too."""
+
+    text: str
+    codes: Codes
+    rows: float = 1
+    source: str = TRAINED
+    divided: bool = False
+
+
+class Votes(NamedTuple):
+    """How the terms that read the same were coded, in the best source that has any."""
+
+    source: str
+    rows: Counter[Codes]
+
+
+def gather(keyed: Iterable[tuple[Key, Term]]) -> dict[Key, Votes]:
+    """Pool terms by key."""
+    pooled: dict[Key, Votes] = {}
+    for key, term in keyed:
+        votes = pooled.get(key)
+        if votes is None or SOURCES.index(term.source) < SOURCES.index(votes.source):
+            votes = pooled[key] = Votes(term.source, Counter())
+        if votes.source == term.source:
+            votes.rows[term.codes] += term.rows  # type: ignore[assignment]
+    return pooled
+
+
+@dataclass(eq=False)
+class Model:
+    """What `train` gives. Treat it as frozen: coders built from it are kept with it."""
+
+    terms: list[Term]
+    system: CodeSystem = field(default_factory=CodeSystem)
+    weights: dict[str, float] = field(default_factory=dict)
+    _built: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def built(self, name: Hashable, build: Callable[[], Any]) -> Any:
+        """Something made from this model, made once in each process."""
+        if name not in self._built:
+            self._built[name] = build()
+        return self._built[name]
+
+    def winner(self, votes: Votes) -> Codes:
+        """The commonest coding; on a tie, the one used most in all of training."""
+        if len(votes.rows) == 1:
+            return next(iter(votes.rows))
+        overall = self.built("overall", lambda: gather((None, term._replace(source=TRAINED)) for term in self.terms))
+        return max(votes.rows, key=lambda codes: (votes.rows[codes], overall[None].rows[codes], codes))
+
+    def to_json(self) -> str:
+        """The model as text, a term or listed code a line."""
+
+        def lines(rows: Iterable[object]) -> str:
+            return "[\n" + ",\n".join(json.dumps(row, ensure_ascii=False) for row in rows) + "\n]"
+
+        head = json.dumps({"kind": "poplink causes", "format": FORMAT, "system": self.system.kind})[:-1]
+        listed = lines([code, *entry] for code, entry in self.system.listed.items())
+        return f'{head},\n"weights": {json.dumps(self.weights)},\n"listed": {listed},\n"terms": {lines(self.terms)}}}\n'
+
+    @classmethod
+    def from_json(cls, text: str | bytes, *, name: str = "The model") -> "Model":
+        """Read what `to_json` wrote, in this or an earlier format."""
+        try:
+            data = json.loads(text)
+            if data["format"] > FORMAT:
+                raise PoplinkError(
+                    f"{name} has format {data['format']}, and this poplink reads up to {FORMAT}. Upgrade poplink."
+                )
+            terms = [
+                Term(str(text), tuple(codes), float(rows), SOURCES[SOURCES.index(source)], divided)
+                for text, codes, rows, source, divided in data["terms"]
+            ]
+            system = CodeSystem(data["system"], {code: Listed(*entry) for code, *entry in data["listed"]})
+            return cls(terms, system, {feature: float(weight) for feature, weight in data["weights"].items()})
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise PoplinkError(f"{name} is damaged, or is not a cause model. Train it again.") from error
+
+    @staticmethod
+    def path(folder: Location) -> str:
+        """The one file of a model's folder."""
+        return storage.join(folder, "model.json")
+
+    @classmethod
+    def open(cls, folder: Location) -> "Model":
+        """The model saved in a folder."""
+        if not storage.exists(cls.path(folder)):
+            raise PoplinkError(f"There is no cause model in {folder}. Make one with `poplink causes train`.")
+        return cls.from_json(storage.read_bytes(cls.path(folder)), name=f"The model in {folder}")
+
+    def save(self, folder: Location) -> None:
+        """Write the model into a folder, all or nothing."""
+        files.write_text(self.to_json(), self.path(folder))

@@ -1,0 +1,238 @@
+"""Commands that code causes of death."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from poplink.cli.options import reading
+from poplink.files import ReadOptions
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+    from poplink.causes import Columns
+
+causes = typer.Typer(no_args_is_help=True, help="Code causes of death from free text.")
+commands = typer.Typer()
+commands.add_typer(causes, name="causes", rich_help_panel="Causes of death")
+
+
+def _column(name: str, text: str) -> object:
+    return typer.Option(f"--{name}-column", metavar="NAME", help=text, rich_help_panel="Columns")
+
+
+def _paper(text: str) -> object:
+    return typer.Option(metavar="N", help=text, rich_help_panel="The paper's method")
+
+
+File = Annotated[str, typer.Argument(metavar="FILE", help="CSV, xlsx, Parquet or Delta.")]
+Out = Annotated[str, typer.Option(metavar="FILE", help="Where to write; its ending chooses the format.")]
+Folder = Annotated[str | None, typer.Option(metavar="DIR", help="A trained model. Without one, the English starter.")]
+MethodName = Annotated[str, typer.Option(metavar="default|paper", help="How to code.")]
+MaxOrdered = Annotated[int | None, _paper("Try a text of more words in its written order only.")]
+MaxWords = Annotated[int | None, _paper("Leave words past this many unused.")]
+Texts = Annotated[list[str] | None, _column("text", "The column of texts. Repeat it for several.")]
+Codes = Annotated[list[str] | None, _column("code", "The column of codes. Repeat it for several.")]
+Count = Annotated[str | None, _column("count", "The column that says how many deaths a row stands for.")]
+
+
+@causes.command()
+@reading
+def train(
+    files: Annotated[list[str] | None, typer.Argument(metavar="FILE...", help="Coded texts, or review files.")] = None,
+    *,
+    model: Annotated[str, typer.Option(metavar="DIR", help="The folder to save the model in.")],
+    codes: Annotated[str | None, typer.Option(metavar="LIST", help="A code list, such as ICD10h's.")] = None,
+    parents: Annotated[str | None, typer.Option(metavar="FILE", help="A table of code and parent.")] = None,
+    system: Annotated[str | None, typer.Option(metavar="icd10|flat", help="If the codes' shape misleads.")] = None,
+    add: Annotated[bool, typer.Option("--add", help="Add to the model in DIR, and do not replace it.")] = False,
+    starter: Annotated[bool, typer.Option("--starter", help="Add to the English starter.")] = False,
+    icd10_titles: Annotated[bool, typer.Option(help="Back 1,000 or more texts in ICD-10 with its titles.")] = True,
+    problems: Annotated[str | None, typer.Option(metavar="FILE", help="Write every problem found.")] = None,
+    text_column: Texts = None,
+    code_column: Codes = None,
+    count_column: Count = None,
+    options: ReadOptions,
+) -> None:
+    """Learn a model from texts and their codes."""
+    import pyarrow as pa
+
+    from poplink import causes
+    from poplink.causes.methods import as_model
+    from poplink.causes.training import Problem
+    from poplink.files import check_output, write_small
+
+    if add and starter:
+        raise typer.BadParameter("Choose --add or --starter, not both.")
+    if problems:
+        check_output(problems, inputs=[*(files or ()), *filter(None, (codes, parents))])
+    training = causes.train(
+        files or (),
+        model=model,
+        codes=codes,
+        parents=parents,
+        system=system,
+        add_to=as_model(model if add else None) if add or starter else None,
+        icd10_titles=icd10_titles,
+        columns=causes.Columns(text_column, code_column, count_column),
+        options=options,
+    )
+    typer.echo(training)
+    if problems:
+        table = pa.table({name: [getattr(each, name) for each in training.problems] for name in Problem._fields})
+        write_small(table, problems, for_spreadsheet=True)
+
+
+def _deaths(file: str, out: str | None, columns: "Columns", options: ReadOptions) -> "DataFrame":
+    from poplink.causes import read_deaths
+    from poplink.files import check_output
+
+    if out:
+        check_output(out, inputs=file)
+    return read_deaths(file, columns=columns, options=options)
+
+
+@causes.command()
+@reading
+def code(
+    file: File,
+    *,
+    out: Out,
+    model: Folder = None,
+    method: MethodName = "default",
+    long: Annotated[bool, typer.Option("--long", help="A row for each cause.")] = False,
+    max_ordered_words: MaxOrdered = None,
+    max_words: MaxWords = None,
+    text_column: Texts = None,
+    age_column: Annotated[str | None, _column("age", "The column of ages, to check codes against.")] = None,
+    sex_column: Annotated[str | None, _column("sex", "The column of sexes, to check codes against.")] = None,
+    options: ReadOptions,
+) -> None:
+    """Give every row of a file its codes."""
+    from poplink import causes
+    from poplink.causes.methods import as_model
+    from poplink.files import write_table
+    from poplink.progress import step
+
+    held, how = as_model(model), causes.Method(method, max_ordered_words, max_words)
+    columns = causes.Columns(text_column, age=age_column, sex=sex_column)
+    deaths = _deaths(file, out, columns, options)
+    with step("Coding"):
+        write_table(causes.code(deaths, model=held, method=how, columns=columns, long=long), out)
+    typer.echo(f"Wrote {out}")
+
+
+@causes.command()
+def text(
+    texts: Annotated[list[str], typer.Argument(metavar="TEXT...", help="Causes of death, each in quotes.")],
+    model: Folder = None,
+    method: MethodName = "default",
+) -> None:
+    """Code texts typed here, without starting Spark."""
+    from poplink.causes import code_texts
+
+    for written, coding in zip(texts, code_texts(texts, model=model, method=method), strict=True):
+        typer.echo(f"{written}: {coding.status}{', needs review' * coding.needs_review}")
+        for cause in coding.causes:
+            mark = "*" if cause.code == coding.primary else " "
+            typer.echo(
+                f" {mark}{cause.code} {cause.description} <- {cause.words} ({cause.confidence:.2f}, {cause.classifier})"
+            )
+        if coding.unused:
+            typer.echo(f"  unused: {coding.unused}")
+
+
+@causes.command()
+@reading
+def evaluate(
+    file: File,
+    *,
+    model: Folder = None,
+    method: MethodName = "default",
+    protocol: Annotated[
+        str | None, typer.Option(metavar="paper|splits|joined", help="Train on part of the file, test on the rest.")
+    ] = None,
+    repeats: Annotated[int, typer.Option(min=1, help="How many splits.")] = 5,
+    seed: Annotated[int, typer.Option(help="Seeds the splits.")] = 0,
+    report: Annotated[str | None, typer.Option(metavar="FILE.html", help="Write a report of the errors.")] = None,
+    max_ordered_words: MaxOrdered = None,
+    max_words: MaxWords = None,
+    text_column: Texts = None,
+    code_column: Codes = None,
+    count_column: Count = None,
+    options: ReadOptions,
+) -> None:
+    """Score a method against texts that are already coded."""
+    from poplink import causes
+    from poplink.files import check_output, write_text
+
+    if report:
+        check_output(report, inputs=file)
+    evaluation = causes.evaluate(
+        file,
+        model=model,
+        method=causes.Method(method, max_ordered_words, max_words),
+        protocol=protocol,
+        repeats=repeats,
+        seed=seed,
+        columns=causes.Columns(text_column, code_column, count_column),
+        options=options,
+    )
+    typer.echo(evaluation)
+    if report:
+        from poplink.reports.causes import causes_report
+
+        write_text(causes_report(evaluation), report)
+
+
+@causes.command()
+@reading
+def review(
+    file: File,
+    *,
+    out: Out,
+    model: Folder = None,
+    method: MethodName = "default",
+    most: Annotated[int, typer.Option(min=1, help="The most texts to write.")] = 5000,
+    text_column: Texts = None,
+    count_column: Count = None,
+    options: ReadOptions,
+) -> None:
+    """Write the uncertain texts, most deaths first, to be corrected in a spreadsheet and passed to train."""
+    from poplink import causes
+    from poplink.causes.methods import as_model
+    from poplink.causes.reviewing import check_no_decisions
+    from poplink.files import write_small
+
+    held, how, columns = as_model(model), causes.Method(method), causes.Columns(text_column, count=count_column)
+    check_no_decisions(out)
+    sheet = causes.review(_deaths(file, out, columns, options), model=held, method=how, columns=columns, most=most)
+    write_small(table := sheet.toArrow(), out, for_spreadsheet=True)
+    typer.echo(f"Wrote {len(table):,} texts to {out}. Mend `codes`, and set `decision` to accepted or corrected.")
+
+
+@causes.command()
+@reading
+def tabulate(
+    file: File,
+    *,
+    by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Count by this too. Repeatable.")] = None,
+    group: Annotated[str, typer.Option(metavar="chapter|histcat", help="How to group causes.")] = "chapter",
+    out: Annotated[str | None, typer.Option(metavar="FILE", help="Write the table, and do not print it.")] = None,
+    model: Folder = None,
+    text_column: Texts = None,
+    count_column: Count = None,
+    options: ReadOptions,
+) -> None:
+    """Count deaths by the chapter or HistCat of their primary cause, with the share left uncoded."""
+    from poplink import causes
+    from poplink.causes.methods import as_model
+    from poplink.files import write_table
+
+    held, columns = as_model(model), causes.Columns(text_column, count=count_column)
+    table = causes.tabulate(_deaths(file, out, columns, options), by=by or (), group=group, model=held, columns=columns)
+    if out:
+        write_table(table, out)
+    else:
+        for row in (table.columns, *table.toLocalIterator()):
+            typer.echo("\t".join("" if cell is None else str(cell) for cell in row))
