@@ -1,0 +1,7 @@
+"""`poplink history`, for spark-submit."""
+
+import sys
+
+from poplink.cli import main
+
+main(["history", *sys.argv[1:]])

@@ -1,0 +1,199 @@
+"""Commands that change a repository, and those that say what it holds."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from poplink.cli.options import reading
+from poplink.errors import PoplinkError
+from poplink.files.spec import ReadOptions
+
+if TYPE_CHECKING:
+    from poplink.operations.delivery import Table
+
+commands = typer.Typer()
+LINKING, CORRECTING, KEEPING = "Linking", "Correcting", "Keeping a repository"
+
+Paths = Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, folders or globs.", show_default=False)]
+Folder = Annotated[str, typer.Option(metavar="DIR", help="The repository: a folder or a Hadoop URI.")]
+Out = Annotated[str, typer.Option(metavar="FILE", help="Ends in .csv, .tsv, .xlsx, .parquet or .delta.")]
+Source = Annotated[str | None, typer.Option(metavar="NAME", help="Who sent the records. Ids are unique within it.")]
+SourceColumn = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that names each row's source.")]
+Config = Annotated[str | None, typer.Option(metavar="FILE", help="Settings, in TOML. Remembered.")]
+Lists = Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="Lists with a record_id column.")]
+Ids = Annotated[list[str] | None, typer.Option("--id", metavar="ID", help="A record's id, in place of a list.")]
+
+
+@commands.command(rich_help_panel=LINKING)
+@reading
+def link(
+    paths: Paths,
+    repository: Folder,
+    source: Source = None,
+    source_column: SourceColumn = None,
+    config: Config = None,
+    method: Annotated[
+        str | None,
+        typer.Option(metavar="M", help="repair (at first), weighted-best-link, best-link or merge. Remembered."),
+    ] = None,
+    threshold: Annotated[
+        str | None, typer.Option(metavar="W", help="The least weight that links, or auto (at first). Remembered.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(metavar="FILE", help="Use this model, and never retrain it.")] = None,
+    amend: Annotated[bool, typer.Option("--amend", help="Replace held records that differ.")] = False,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Link one batch of records into a repository, creating it on first use."""
+    from poplink.operations import linking
+    from poplink.operations.delivery import Files
+    from poplink.operations.strategy import read_threshold
+
+    done = linking.link(
+        Files(paths, options),
+        repository,
+        source=source,
+        source_column=source_column,
+        config=config,
+        method=method,
+        threshold=read_threshold(threshold),
+        model=model,
+        amend=amend,
+    )
+    typer.echo(done)
+
+
+@commands.command(rich_help_panel=LINKING)
+@reading
+def seed(
+    paths: Paths,
+    repository: Folder,
+    person: Annotated[str, typer.Option(metavar="COLUMN", help="The column of your own person ids.")],
+    source: Source = None,
+    source_column: SourceColumn = None,
+    config: Config = None,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Start a repository from records that are already linked, keeping their person ids."""
+    from poplink.operations import seeding
+    from poplink.operations.delivery import Files
+
+    records = Files(paths, options)
+    typer.echo(
+        seeding.seed(records, repository, person=person, source=source, source_column=source_column, config=config)
+    )
+
+
+@commands.command(rich_help_panel=LINKING)
+def export(
+    repository: Folder,
+    out: Out,
+    as_of: Annotated[int | None, typer.Option(metavar="N", help="The state after this change.")] = None,
+    retired: Annotated[bool, typer.Option("--retired", help="List retired ids, and what they resolve to.")] = False,
+) -> None:
+    """Write source, record_id and person_id for every record."""
+    from poplink import files
+    from poplink.operations import exporting
+
+    files.check_output(out, inputs=_existing(repository))
+    files.write_table((exporting.retired if retired else exporting.export)(repository, as_of=as_of), out)
+
+
+@commands.command(rich_help_panel=LINKING)
+def changes(
+    repository: Folder,
+    out: Out,
+    since: Annotated[int, typer.Option("--from", metavar="N", help="Compare the state after this change...")],
+    until: Annotated[int | None, typer.Option("--to", metavar="N", help="...with this one, or the latest.")] = None,
+) -> None:
+    """Write the records that were added, removed, amended or given another person between two changes."""
+    from poplink import files
+    from poplink.operations import exporting
+
+    files.check_output(out, inputs=_existing(repository))
+    files.write_table(exporting.changes(repository, since=since, until=until), out)
+
+
+@commands.command(rich_help_panel=LINKING)
+def train(repository: Folder, config: Config = None) -> None:
+    """Train a new linkage model on the records held, for later batches."""
+    from poplink.operations import managing
+
+    typer.echo(managing.train(repository, config=config))
+
+
+@commands.command(rich_help_panel=CORRECTING)
+@reading
+def decide(
+    paths: Paths,
+    repository: Folder,
+    replace: Annotated[bool, typer.Option("--replace", help="Reverse earlier decisions on the same pairs.")] = False,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Apply a review file's decisions, same or different, and hold them in every later batch."""
+    from poplink.operations import deciding
+    from poplink.operations.delivery import Files
+
+    typer.echo(deciding.decide(Files(paths, options), repository, replace=replace))
+
+
+@commands.command(rich_help_panel=CORRECTING)
+@reading
+def delete(
+    repository: Folder,
+    paths: Lists = None,
+    ids: Ids = None,
+    source: Source = None,
+    source_column: SourceColumn = None,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Remove records, and split anyone whom they held together."""
+    from poplink.operations import removing
+
+    typer.echo(removing.delete(_listed(paths, ids, options), repository, source=source, source_column=source_column))
+
+
+@commands.command(rich_help_panel=CORRECTING)
+@reading
+def erase(
+    repository: Folder,
+    paths: Lists = None,
+    ids: Ids = None,
+    source: Source = None,
+    source_column: SourceColumn = None,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Remove records and every trace of their identifiers, from all history. This cannot be rolled back."""
+    from poplink.operations import removing
+
+    typer.echo(removing.erase(_listed(paths, ids, options), repository, source=source, source_column=source_column))
+
+
+@commands.command(rich_help_panel=CORRECTING)
+def rollback(repository: Folder, to: Annotated[int, typer.Option(metavar="N", help="See `poplink history`.")]) -> None:
+    """Return to the state after an earlier change."""
+    from poplink.operations import managing
+
+    typer.echo(managing.rollback(repository, to=to))
+
+
+def _existing(repository: str) -> list[str]:
+    """The repository as an input that no output may go into."""
+    from poplink.files import storage
+
+    return [repository] if storage.exists(repository) else []
+
+
+def _listed(paths: list[str] | None, ids: list[str] | None, options: ReadOptions) -> "Table":
+    import pyarrow as pa
+
+    from poplink.operations.delivery import Files
+    from poplink.spark import session
+
+    if bool(paths) == bool(ids):
+        raise PoplinkError("Name the records either in files or with --id.")
+    return Files(paths, options) if paths else session().createDataFrame(pa.table({"record_id": ids}))

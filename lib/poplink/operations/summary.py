@@ -1,0 +1,49 @@
+"""What a command did, in counts."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from poplink.repository import ids
+
+LABELS = {
+    "read": "Records read",
+    "skipped": "Skipped",
+    "amended": "Amended",
+    "joined": "Joined to known people",
+    "new_people": "New people",
+    "merged": "People merged",
+    "refused": "Pairs refused",
+    "deleted": "Records deleted",
+    "erased": "Records erased",
+    "decisions": "Decisions applied",
+    "moved": "Records moved to another person",
+    "records": "Records held",
+    "people": "People",
+    "profiles": "Profiles",
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`change` is the number of the change made, or None if there was nothing to do. `counts` has keys of `LABELS`."""
+
+    change: int | None
+    counts: dict[str, int]
+
+    def __str__(self) -> str:
+        lines = [f"{LABELS[name] + ':':<33}{count:>12,}" for name, count in self.counts.items()]
+        return "\n".join([f"Change {self.change}" if self.change else "Nothing changed", *lines])
+
+
+def tally(**frames: DataFrame) -> dict[str, int]:
+    """The rows of several frames, counted in one job."""
+    tagged = reduce(DataFrame.union, [frame.select(F.lit(name).alias("name")) for name, frame in frames.items()])
+    return dict.fromkeys(frames, 0) | dict(tagged.groupBy("name").count().collect())
+
+
+def founds_person(change: int) -> Column:
+    """True of exactly one record (key, person) in each person that a change creates."""
+    return F.col("person") == ids.new_person(change, F.col("key"))

@@ -1,0 +1,88 @@
+"""The repository's folder: telling it from any other, keeping it private, and locking it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import filelock
+
+from poplink.errors import PoplinkError
+from poplink.files import storage
+
+FORMAT = 1
+MARKER = "poplink.json"
+DRAFT = "poplink.json.new"
+LOCK = "poplink.lock"
+ERASING = "erasing"
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A local path or a Hadoop URI that holds a repository, or is free to."""
+
+    location: str
+
+    def __truediv__(self, name: str) -> str:
+        return storage.join(self.local.resolve() if self.local else self.location, name)
+
+    @property
+    def local(self) -> Path | None:
+        """The folder on this machine, if that is where it is."""
+        return storage.local(self.location)
+
+    def holds_repository(self) -> bool:
+        """False for a folder that is absent or empty. Anything else that poplink cannot open is refused."""
+        if (entry := storage.describe(self.location)) is None:
+            return False
+        if not storage.exists(self / MARKER):
+            # A writer that was killed while it made the folder leaves the lock, and perhaps half a marker.
+            if entry.is_folder and all(each.name in (LOCK, DRAFT) for each in storage.listing(self.location)):
+                return False
+            raise PoplinkError(f"{self.location} is not a poplink repository. Name one, or a new or empty folder.")
+        try:
+            found = int(json.loads(storage.read_bytes(self / MARKER))["format"])
+        except (ValueError, KeyError, TypeError):
+            raise PoplinkError(f"{self.location} is not a poplink repository: {MARKER} names no format.") from None
+        if found > FORMAT:
+            raise PoplinkError(
+                f"{self.location} is a repository of format {found}, and this poplink reads up to format {FORMAT}. "
+                "Upgrade poplink."
+            )
+        return True
+
+    def mark(self) -> None:
+        """Declare the folder a repository."""
+        storage.write_bytes(self / DRAFT, json.dumps({"format": FORMAT}).encode())
+        storage.rename(self / DRAFT, self / MARKER)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other writers out of a local folder, making it if need be. Other file systems have no such lock.
+
+        The operating system drops the lock when its holder dies, so there is never one to clean up.
+        """
+        if self.local is None:
+            yield
+            return
+        self.local.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.local.chmod(0o700)
+        try:
+            held = filelock.FileLock(self.local / LOCK, mode=0o600).acquire(blocking=False)
+        except filelock.Timeout:
+            raise PoplinkError(
+                f"Another command is changing {self.location}. Nothing was written: run this again when it ends."
+            ) from None
+        with held:
+            try:
+                yield
+            finally:
+                # The folder's own mode already shuts others out; this keeps a copy of any part of it private too.
+                for path in self.local.rglob("*"):
+                    path.chmod(path.stat().st_mode & 0o700)
+
+
+def no_repository(folder: Folder) -> PoplinkError:
+    """The refusal of a command that needs a repository with something in it."""
+    return PoplinkError(f"There is no repository at {folder.location}: `poplink link` or `poplink seed` starts one.")

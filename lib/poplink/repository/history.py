@@ -1,0 +1,94 @@
+"""The published changes of a repository, and which of them make up a given state. No Spark here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from poplink.errors import PoplinkError
+from poplink.linkage.model import Model
+
+
+class Memory(BaseModel):
+    """What one change hands on to the next, so that later batches need no options."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    settings: dict[str, Any] = {}
+    method: str = "repair"
+    threshold: float | None = None  # The user's choice. None leaves it to the model.
+    model_from: int | None = None  # The change that holds the model in force.
+    pinned: bool = False  # The user gave the model, so poplink does not replace it.
+    records: int = 0
+    trained_on: int = 0  # Records held when the model was trained.
+    trained_fields: list[str] = []  # Identifiers that had any value by then.
+    fields: dict[str, list[str]] = {}  # For each source, the identifiers that it has given.
+    mappings: dict[str, dict[str, str | list[str]]] = {}  # For each source, the columns that they came in.
+    date_orders: dict[str, str] = {}  # For each source, day or month first.
+    prefix: str = "P"  # Of the person ids that poplink issues.
+
+    def threshold_with(self, model: Model) -> float:
+        """The least weight that links."""
+        return model.threshold_for(self.method) if self.threshold is None else self.threshold
+
+
+class Change(BaseModel):
+    """One published change: a row of the `commits` table."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    number: int
+    token: int
+    command: str
+    at: datetime
+    base: int  # The state that it builds on: the change before it, or the target of a rollback.
+    next_key: int
+    tables: list[str] = []  # Those it appended to.
+    moves: int = 0
+    memory: Memory = Memory()
+    counts: dict[str, int] = {}
+    details: dict[str, Any] = {}
+    model: str | None = None  # As JSON, on the change that trained or pinned it.
+
+
+@dataclass(frozen=True)
+class History:
+    """Every published change, in order, numbered from 1."""
+
+    changes: Sequence[Change] = ()
+
+    @property
+    def last(self) -> int:
+        """The number of the latest change, or 0."""
+        return len(self.changes)
+
+    @property
+    def next_key(self) -> int:
+        """The first record key never used. A rollback does not give keys back."""
+        return self.changes[-1].next_key if self.changes else 1
+
+    @property
+    def memory(self) -> Memory:
+        """What the latest change handed on."""
+        return self.changes[-1].memory if self.changes else Memory()
+
+    def __getitem__(self, number: int) -> Change:
+        if not 1 <= number <= self.last:
+            raise PoplinkError(f"There is no change {number}: this repository has changes 1 to {self.last}.")
+        return self.changes[number - 1]
+
+    def up_to(self, number: int) -> "History":
+        """The history as it stood after a change."""
+        return History(self.changes[: self[number].number])
+
+    def live(self) -> list[Change]:
+        """The changes whose rows make up the present state, oldest first. Rollbacks hold no rows and are left out."""
+        found, number = [], self.last
+        while number:
+            change = self[number]
+            if change.command != "rollback":
+                found.append(change)
+            number = change.base
+        return found[::-1]

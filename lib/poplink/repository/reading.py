@@ -1,0 +1,155 @@
+"""A repository as one published change left it."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from poplink.files.spec import Location
+from poplink.linkage.model import Model
+from poplink.linkage.settings import Settings
+from poplink.repository import ids, tables
+from poplink.repository.folder import Folder, no_repository
+from poplink.repository.history import History
+from poplink.spark import keep
+
+LINKS = ("linked", "joined")
+BROADCAST_ROWS = 2_000_000
+
+
+def broadcast_if_small(frame: DataFrame, rows: int) -> DataFrame:
+    """Mark a narrow frame for broadcast when it fits, so that a join streams the repository and shuffles nothing."""
+    return F.broadcast(frame) if rows <= BROADCAST_ROWS else frame
+
+
+@dataclass(frozen=True)
+class Repository:
+    """One state of a repository. Its frames give that state however long they are kept, until an erase."""
+
+    spark: SparkSession
+    folder: Folder
+    history: History
+
+    @classmethod
+    def open(cls, spark: SparkSession, location: Location, *, as_of: int | None = None) -> "Repository":
+        """The repository now, or after change `as_of`. Reading takes no lock and writes nothing."""
+        folder = Folder(os.fspath(location))
+        history = tables.read_history(spark, folder) if folder.holds_repository() else History()
+        if not history.last:
+            raise no_repository(folder)
+        return cls(spark, folder, history if as_of is None else history.up_to(as_of))
+
+    def as_of(self, change: int) -> "Repository":
+        """The state after an earlier change."""
+        return Repository(self.spark, self.folder, self.history.up_to(change))
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The settings in force, with every source declared so far."""
+        return Settings.model_validate(self.history.memory.settings)
+
+    @cached_property
+    def model(self) -> Model | None:
+        """The model in force. A seeded repository has none until its first batch."""
+        number = self.history.memory.model_from
+        return Model.from_json(self.history[number].model or "") if number else None
+
+    def holds(self, table: str) -> bool:
+        """Whether a table can have rows in this state. One that cannot is never opened."""
+        return any(table in change.tables for change in self.history.live())
+
+    def rows(self, table: str) -> DataFrame:
+        """A table's rows that belong to this state, as they were written."""
+        tokens = [change.token for change in self.history.live() if table in change.tables]
+        if not tokens:
+            return tables.stamped(table, self.spark.range(1).where(F.lit(False)), 0, 0).drop("token")
+        return tables.load(self.spark, self.folder, table).where(F.col("token").isin(tokens)).drop("token")
+
+    def records(self) -> DataFrame:
+        """A row for each record held.
+
+        key (arrival order), person, profile, source, record_id, the identifiers raw and as std_*, other (a map),
+        seeded (the person it was seeded in, or null), change (that wrote this version), linked (that linked it).
+        """
+        return self._records
+
+    @cached_property
+    def _records(self) -> DataFrame:
+        written = self.rows("records")
+        if not self.holds("moves"):
+            return written
+        latest = (
+            self.rows("moves")
+            .groupBy("key")
+            .agg(F.max_by(F.struct("version", "person", "profile"), "change").alias("_move"))
+        )
+        # A removal is a move that leaves no version in force.
+        in_force = F.col("_move").isNull() | (F.col("_move.version") == F.col("change"))
+        return (
+            written.join(broadcast_if_small(keep(latest), self._moves), "key", "left")
+            .where(in_force)
+            .withColumns({name: F.coalesce(f"_move.{name}", name) for name in ("person", "profile")})
+            .drop("_move")
+        )
+
+    @property
+    def _moves(self) -> int:
+        return sum(change.moves for change in self.history.live())
+
+    def profiles(self) -> DataFrame:
+        """The records that stand for the identical records of their person."""
+        return self.records().where(F.col("key") == F.col("profile"))
+
+    def evidence(self, among: DataFrame | None = None) -> DataFrame:
+        """The pairs that still explain something: left < right (profile keys), weight, outcome, reason, change.
+
+        The outcome is "linked" or "joined" inside a person, and "refused" or "doubt" (just under the threshold)
+        between two. `among`, some rows of `records()`, limits both ends and spares a shuffle of the repository.
+        """
+        pairs = self.rows("evidence")
+        for end in ("left", "right"):
+            ends = (self.records() if among is None else among).where(F.col("key") == F.col("profile"))
+            ends = ends.select(F.col("key").alias(end), F.col("person").alias(f"_{end}"), "linked")
+            pairs = pairs.join(ends, end, "inner").where(F.col("change") >= F.col("linked")).drop("linked")
+        return (
+            pairs.where((F.col("_left") == F.col("_right")) == F.col("outcome").isin(*LINKS))
+            .groupBy("left", "right")
+            .agg(F.max(F.struct("change", "outcome", "weight", "reason")).alias("last"))
+            .select("left", "right", "last.weight", "last.outcome", "last.reason", "last.change")
+        )
+
+    def decisions(self) -> DataFrame:
+        """The review decisions in force: left < right (record keys), same, change. One lapses with either record."""
+        made = self.rows("decisions").groupBy("left", "right")
+        latest = made.agg(F.max_by("same", "change").alias("same"), F.max("change").alias("change"))
+        for end in ("left", "right"):
+            latest = latest.join(self.removed().select(F.col("key").alias(end)), end, "left_anti")
+        return latest.select("left", "right", "same", "change")
+
+    def removed(self) -> DataFrame:
+        """The records deleted or erased: key, and tomb (see `ids.tombstone`)."""
+        return broadcast_if_small(
+            self.rows("moves").where(F.col("tomb").isNotNull()).select("key", "tomb"), self._moves
+        )
+
+    def retired(self) -> DataFrame:
+        """People who are no more: `retired`, and the `person` who now has the oldest of their last records, if any."""
+        now = self.records().select("key", "person")
+        left = self.rows("moves").select("key", "change", F.col("was").alias("retired")).dropna()
+        gone = left.join(now.select(F.col("person").alias("retired")), "retired", "left_anti")
+        rank = F.struct(F.col("person").isNull(), -F.col("change"), "key")
+        return gone.join(now, "key", "left").groupBy("retired").agg(F.min_by("person", rank).alias("person"))
+
+    def with_person_id(self, frame: DataFrame, person: str = "person", name: str = "person_id") -> DataFrame:
+        """Add the id that users know a `person` column by: the unit's own for a seeded person."""
+        issued = ids.issued_id(F.col(person), self.history.memory.prefix)
+        if not self.holds("seeded_ids"):
+            return frame.withColumn(name, issued)
+        own = self.rows("seeded_ids").select(F.col("person").alias(person), F.col("person_id").alias(name))
+        return frame.join(own, person, "left").withColumn(name, F.coalesce(name, issued))
+
+    def report_path(self, change: int) -> str:
+        """Where the report on a batch belongs. It must hold no identifiers: erasing does not rewrite it."""
+        return self.folder / f"reports/change-{change}.html"

@@ -1,0 +1,91 @@
+"""Physical work on the tables: dropping rows that no state needs, erasing, compacting and vacuuming."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from delta import DeltaTable
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from poplink.files import storage
+from poplink.repository import tables
+from poplink.repository.folder import ERASING
+from poplink.repository.reading import Repository
+from poplink.spark import working
+
+SETTINGS = {
+    "spark.databricks.delta.retentionDurationCheck.enabled": "false",
+    # Delta's default of 1 GB would rewrite most of a repository at every compaction.
+    "spark.databricks.delta.optimize.minFileSize": str(32 << 20),
+    "spark.databricks.delta.optimize.maxFileSize": str(128 << 20),
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "4",
+}
+
+
+def compact(repository: Repository, *, retain_hours: float) -> None:
+    """Drop the rows of failed attempts, join small files, and delete files that have been out of use for so long."""
+    with working(repository.spark, SETTINGS):
+        for name in (*tables.COLUMNS, "commits"):
+            if tables.exists(repository.spark, repository.folder, name):
+                table = _without_failed_attempts(repository, name)
+                table.optimize().executeCompaction()
+                table.vacuum(float(retain_hours))
+
+
+def erase_unfinished(repository: Repository) -> bool:
+    """Whether an erase has begun and may have left identifiers in the files."""
+    return storage.exists(repository.folder / ERASING)
+
+
+@contextmanager
+def erasing(repository: Repository) -> Iterator[None]:
+    """Flag the folder from before an erase is published until `purge` is done, so that a crash cannot hide the rest."""
+    storage.write_bytes(repository.folder / ERASING, b"")
+    yield
+    storage.delete(repository.folder / ERASING)
+
+
+def written(repository: Repository) -> DataFrame:
+    """Every version of every record in the files, of any state or of none. A failed attempt's rows have no `key`."""
+    published = F.col("token").isin([change.token for change in repository.history.changes])
+    return tables.load(repository.spark, repository.folder, "records").withColumn(
+        "key", F.when(published, F.col("key"))
+    )
+
+
+def erased(repository: Repository) -> DataFrame:
+    """key, tomb of the records that have been erased."""
+    erases = [change.number for change in repository.history.changes if change.command == "erase"]
+    return (
+        repository.rows("moves").where(F.col("change").isin(erases) & F.col("tomb").isNotNull()).select("key", "tomb")
+    )
+
+
+def replace_models(repository: Repository, models: Mapping[int, str]) -> None:
+    """Rewrite the models that the given changes hold. The old ones stay in the files until `purge`."""
+    changes = [
+        change.model_copy(update={"model": models.get(change.number, change.model)})
+        for change in repository.history.changes
+    ]
+    rewrite = tables.commit_rows(repository.spark, changes).write.format("delta").mode("overwrite")
+    rewrite.option("replaceWhere", f"change <= {repository.history.last}").save(repository.folder / "commits")
+
+
+def purge(repository: Repository) -> None:
+    """Take erased records, failed attempts and replaced models out of the files. It can be run again after a crash."""
+    keys = erased(repository).select(F.col("key").alias("erased")).dropna().distinct()
+    with working(repository.spark, SETTINGS):
+        records = _without_failed_attempts(repository, "records")
+        records.merge(keys, F.col("key") == F.col("erased")).whenMatchedDelete().execute()
+        records.vacuum(0.0)
+        DeltaTable.forPath(repository.spark, repository.folder / "commits").vacuum(0.0)
+
+
+def _without_failed_attempts(repository: Repository, name: str) -> DeltaTable:
+    table = DeltaTable.forPath(repository.spark, repository.folder / name)
+    failed = ~F.col("token").isin([change.token for change in repository.history.changes])
+    # Where there is no lock, rows for a later change may belong to a writer that is still running.
+    if repository.folder.local is None:
+        failed &= F.col("change") <= repository.history.last
+    table.delete(failed)
+    return table

@@ -1,0 +1,134 @@
+"""Changing a repository: rows are appended under a fresh token, and one last write publishes the token."""
+
+import os
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+from delta.exceptions import DeltaConcurrentModificationException
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from poplink.errors import PoplinkError
+from poplink.files import storage
+from poplink.files.spec import Location
+from poplink.repository import tables
+from poplink.repository.folder import ERASING, Folder, no_repository
+from poplink.repository.history import Change, History, Memory
+from poplink.repository.reading import Repository
+from poplink.spark import keep, tasks, working
+
+FULL_DISK = ("No space left on device", "Disk quota exceeded", "File too large", "QuotaExceededException")
+ROWS_A_FILE = 1_000_000
+
+
+class Attempt:
+    """One try at the next change. Until `publish` returns, no reader sees any of it."""
+
+    def __init__(self, before: Repository, locks: ExitStack) -> None:
+        self.before = before
+        self.number = before.history.last + 1
+        self.token = secrets.randbits(63)
+        self._locks = locks
+        self._rows: dict[str, DataFrame] = {}
+        self._moves = 0
+
+    def add(self, table: str, frame: DataFrame, *, rows: int, identifiers: Sequence[str] = ()) -> None:
+        """Have `publish` append a frame to a table. `rows` is a rough count, for the size of the files."""
+        if table == "evidence":
+            ends = F.col("left"), F.col("right")
+            frame = frame.withColumns({"left": F.least(*ends), "right": F.greatest(*ends)})
+        shaped = tables.stamped(table, frame, self.number, self.token, identifiers)
+        self._rows[table] = shaped.coalesce(tasks(self.before.spark, rows, most=ROWS_A_FILE))
+
+    def move(self, moves: DataFrame) -> DataFrame:
+        """Give held records, one row each, a new version, person or profile: key, version, person, profile, was.
+
+        Gives the moves back, computed.
+        """
+        moves = keep(moves)
+        self._moves = moves.count()
+        if self._moves:
+            self.add("moves", moves, rows=self._moves)
+        return moves
+
+    def publish(
+        self,
+        command: str,
+        *,
+        memory: Memory | None = None,
+        counts: Mapping[str, int] | None = None,
+        details: Mapping[str, Any] | None = None,
+        model: str | None = None,
+        keys: int = 0,
+        base: int | None = None,
+    ) -> Repository:
+        """Write the rows, then the commit. `keys` is how many record keys the change used. Gives the new state."""
+        spark, folder, history = self.before.spark, self.before.folder, self.before.history
+        change = Change(
+            number=self.number,
+            token=self.token,
+            command=command,
+            at=datetime.now(UTC).replace(microsecond=0),
+            base=base or history.last,
+            next_key=history.next_key + keys,
+            tables=sorted(self._rows),
+            moves=self._moves,
+            memory=memory or history.memory,
+            counts=dict(counts or {}),
+            details=dict(details or {}),
+            model=model,
+        )
+        overtaken = PoplinkError(
+            f"Another command changed {folder.location} while this one ran. This one changed nothing: run it again."
+        )
+        if not history.last and not folder.holds_repository():
+            self._locks.enter_context(folder.locked())
+            folder.mark()
+        try:
+            with ThreadPoolExecutor() as threads:
+                list(threads.map(lambda name: tables.appending(self._rows[name]).save(folder / name), self._rows))
+            # Delta takes one write for each txnVersion: it fails a rival that overlaps, and silently skips a later one.
+            commit = tables.appending(tables.commit_rows(spark, [change]))
+            commit.options(txnAppId="poplink", txnVersion=self.number).save(folder / "commits")
+        except DeltaConcurrentModificationException:
+            raise overtaken from None
+        tokens = tables.load(spark, folder, "commits").where(F.col("change") == self.number).select("token").collect()
+        if [row.token for row in tokens] != [self.token]:
+            raise overtaken
+        return Repository(spark, folder, History([*history.changes, change]))
+
+
+@contextmanager
+def changing(
+    spark: SparkSession, location: Location, *, create: bool = False, purges: bool = False
+) -> Iterator[Attempt]:
+    """Be the repository's one writer. A new repository's folder is not made until there is something to publish.
+
+    Only a writer that `purges`, and so will finish it, may follow an unfinished erase.
+    """
+    folder = Folder(os.fspath(location))
+    with working(spark), ExitStack() as locks:
+        if folder.holds_repository():
+            locks.enter_context(folder.locked())
+            before = Repository(spark, folder, tables.read_history(spark, folder))
+        else:
+            before = Repository(spark, folder, History())
+        if not create and not before.history.last:
+            raise no_repository(folder)
+        if not purges and storage.exists(folder / ERASING):
+            raise PoplinkError(f"An erase of {folder.location} has not finished: run it again, or `poplink maintain`.")
+        try:
+            yield Attempt(before, locks)
+        except (Py4JJavaError, PySparkException) as error:
+            if cause := next((cause for cause in FULL_DISK if cause in str(error)), None):
+                raise PoplinkError(
+                    f"Writing failed: {cause}. Make room for {folder.location} and for Spark's scratch files, "
+                    "then run the same command again. No batch is half written."
+                ) from None
+            raise
