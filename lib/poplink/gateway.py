@@ -36,12 +36,19 @@ def launch(conf: SparkConf) -> None:
         raise PoplinkError(f"Java did not start: check JAVA_HOME and POPLINK_MEMORY. {reason[:300]}") from None
     finally:
         _on_interrupt(before or signal.SIG_DFL)
-    # All that Java would tidy away is in the scratch folder, which is removed next.
-    atexit.register(gateway.proc.wait)
-    atexit.register(gateway.proc.kill)
+    atexit.register(_end, gateway)
     if interrupted.is_set():
         raise KeyboardInterrupt
     SparkContext._ensure_initialized(gateway=gateway)
+
+
+def _end(gateway: Any) -> None:
+    """End Java at once. All that it would tidy away is in the scratch folder, which is removed next."""
+    # Py4J releases Java objects from a thread of its own, and logs a stack trace if Java goes while it does.
+    gateway._gateway_client.is_connected = False
+    logging.root.addHandler(logging.NullHandler())
+    gateway.proc.kill()
+    gateway.proc.wait()
 
 
 def attach() -> SparkConf:
