@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+BUNDLE := dist/poplink
 
-.PHONY: setup java test test-slow lint demo
+.PHONY: setup java test test-slow test-cluster test-shipping lint demo dist
 
 setup: java .venv/installed
 	@$(BIN)/poplink setup
@@ -25,6 +27,12 @@ test: setup
 test-slow: setup
 	$(BIN)/pytest -q -m slow
 
+test-cluster: dist
+	$(BIN)/pytest -q -m cluster
+
+test-shipping: dist
+	$(BIN)/pytest -q -m shipping
+
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -32,3 +40,24 @@ lint: .venv/installed
 
 demo: setup
 	$(BIN)/poplink demo --out out/demo
+
+dist: setup $(BUNDLE)/environment.tar.gz
+
+# The environment leaves out PySpark: a cluster brings its own, which must match its Java side.
+$(BUNDLE)/environment.tar.gz: pyproject.toml Makefile $(shell find lib/poplink jobs conf -type f ! -path '*/__pycache__/*') | setup
+	rm -rf build $(BUNDLE)
+	mkdir -p build
+	$(BIN)/python -m pip freeze --exclude-editable > build/tested.txt
+	$(BIN)/python -m pip wheel --quiet --constraint build/tested.txt --wheel-dir $(BUNDLE)/wheels .
+	$(BIN)/python -m pip install --quiet --no-index --no-deps --target $(BUNDLE)/environment/lib \
+	  $$(ls $(BUNDLE)/wheels/*.whl | grep -v -e /pyspark- -e /py4j-)
+	rm -rf build $(BUNDLE)/environment/lib/bin
+	mkdir $(BUNDLE)/environment/bin $(BUNDLE)/jars $(BUNDLE)/jobs $(BUNDLE)/conf
+	sed "s/@VERSION@/$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_python_version())')/" conf/python \
+	  > $(BUNDLE)/environment/bin/python
+	chmod +x $(BUNDLE)/environment/bin/python
+	$(BIN)/poplink jars | tr , '\n' | while read -r jar; do cp "$$jar" $(BUNDLE)/jars; done
+	cp jobs/*.py $(BUNDLE)/jobs
+	cp conf/*.conf conf/*.toml $(BUNDLE)/conf
+	tar -C $(BUNDLE)/environment --use-compress-program 'gzip -1' -cf $@.part .
+	mv $@.part $@

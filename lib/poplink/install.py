@@ -13,7 +13,7 @@ def setup() -> None:
     """Fetch what is missing. Running it again does nothing."""
     java.check()
     jars.fetch()
-    if not java.archive().exists():
+    if not java.archive().exists() and os.access(jars.folder(), os.W_OK):
         with step("Preparing Java for quick starts"):
             subprocess.run([sys.executable, "-m", __name__], check=False, capture_output=True)
 

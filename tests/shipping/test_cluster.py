@@ -1,0 +1,164 @@
+"""Jobs on a standalone master and two workers, submitted from the bundle that `make dist` builds."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+import pyspark
+import pytest
+
+from poplink.files import write_small
+from poplink.synthetic.admissions import admissions_table
+
+pytestmark = pytest.mark.cluster
+BUNDLE = Path(__file__).parents[2] / "dist/poplink"
+SPARK = Path(pyspark.__file__).parent
+QUICK = "-XX:TieredStopAtLevel=1"
+SETTINGS = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.driver.memory": "2g",
+    "spark.executor.memory": "1500m",
+    "spark.driver.extraJavaOptions": QUICK,
+    "spark.executor.extraJavaOptions": QUICK,
+    "spark.sql.shuffle.partitions": "5",
+    "spark.scheduler.minRegisteredResourcesRatio": "1",
+    "spark.cores.max": "2",
+    "spark.locality.wait": "0",
+    "spark.eventLog.enabled": "true",
+    "spark.eventLog.compress": "false",
+    "spark.eventLog.rolling.enabled": "false",
+}
+
+
+class Cluster:
+    """Its processes know nothing of the checkout, the virtual environment or the cached jars."""
+
+    def __init__(self, folder):
+        self.folder, self.processes = folder, []
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.url = f"spark://127.0.0.1:{self.port}"
+        self.variables = {
+            **{name: os.environ[name] for name in ("JAVA_HOME", "LD_LIBRARY_PATH") if name in os.environ},
+            "PATH": os.pathsep.join([str(Path(sys.executable).resolve().parent), os.environ["PATH"]]),
+            "HOME": str(folder),
+            "SPARK_HOME": str(SPARK),
+            "SPARK_LOCAL_IP": "127.0.0.1",
+            "SPARK_LOCAL_DIRS": str(folder / "local"),
+            "SPARK_DAEMON_JAVA_OPTS": f"{QUICK} -Dspark.master.rest.enabled=false",
+        }
+
+    def start(self):
+        self.daemon("master", "master.Master", "--port", self.port, ready="I have been elected leader")
+        for name in ("worker1", "worker2"):
+            options = ["--cores", 1, "--memory", "2g", "--work-dir", self.folder / name, self.url]
+            self.daemon(name, "worker.Worker", *options, ready="Successfully registered with master")
+
+    def daemon(self, name, program, *options, ready):
+        log = self.folder / f"{name}.log"
+        command = [f"org.apache.spark.deploy.{program}", "--host", "127.0.0.1", "--webui-port", 0, *options]
+        with log.open("w") as output:
+            process = self.run("spark-class", *command, stdout=output, cwd=self.folder)
+        deadline = time.monotonic() + 180
+        while ready not in log.read_text():
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.2)
+
+    def run(self, program, *arguments, **options):
+        command = [str(word) for word in (SPARK / "bin" / program, *arguments)]
+        self.processes.append(psutil.Popen(command, env=self.variables, stderr=subprocess.STDOUT, **options))
+        return self.processes[-1]
+
+    def submit(self, *arguments, kill_at=None):
+        """Run a job, killing an executor when it prints `kill_at`. Gives what it printed, and Spark's events."""
+        events = self.folder / f"events{len(self.processes)}"
+        events.mkdir()
+        settings = [f"--conf={name}={value}" for name, value in {**SETTINGS, "spark.eventLog.dir": events}.items()]
+        options = ["--master", self.url, "--properties-file", "conf/spark-cluster.conf", *settings]
+        job = self.run("spark-submit", *options, *arguments, cwd=BUNDLE, stdout=subprocess.PIPE, text=True)
+        printed = ""
+        for line in job.stdout:
+            printed += line
+            if kill_at and line.startswith(kill_at):
+                (executor,) = self.processes[1].children()
+                executor.kill()
+        assert job.wait() == 0, printed
+        (log,) = events.glob("app-*")
+        return printed, [json.loads(line) for line in log.read_text().splitlines()]
+
+    def close(self):
+        running = [process for process in self.processes if process.poll() is None]
+        running += [child for process in running for child in process.children(recursive=True)]
+        for process in running:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        psutil.wait_procs(running, timeout=5)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    assert (BUNDLE / "environment.tar.gz").exists(), "Run `make dist` first."
+    with closing(Cluster(tmp_path_factory.mktemp("cluster"))) as cluster:
+        cluster.start()
+        yield cluster
+
+
+def executors(events):
+    return {event["Task Info"]["Executor ID"] for event in events if event["Event"] == "SparkListenerTaskEnd"}
+
+
+def test_executors_run_the_submitted_bundle_under_the_submitted_settings(cluster, tmp_path):
+    (tmp_path / "probe.py").write_text(
+        "import json\n"
+        "from poplink.spark import session\n"
+        "spark = session()\n"
+        "def where(_):\n"
+        "    from poplink.grouping import forest\n"
+        "    return forest.__file__\n"
+        "found = spark.sparkContext.range(8, numSlices=8).map(where).collect()\n"
+        "print(json.dumps([spark.sparkContext.master, spark.conf.get('spark.sql.shuffle.partitions'), found]))\n"
+    )
+    printed, _ = cluster.submit(tmp_path / "probe.py")
+    master, partitions, found = json.loads(printed.splitlines()[-1])
+    assert (master, partitions) == (cluster.url, "5")
+    assert {Path(path).relative_to(cluster.folder).parts[0] for path in found} == {"worker1", "worker2"}
+
+
+def test_linkage_equals_a_local_run_even_when_an_executor_is_killed(cluster, spark, poplink, tmp_path):
+    admissions, first, second = admissions_table(6000), tmp_path / "first.csv", tmp_path / "second.parquet"
+    write_small(admissions[:4000], first)
+    write_small(admissions[4000:], second)
+    batches = [[first, "--method", "merge"], [second, "--method", "repair"]]
+    repositories = {"local": tmp_path / "local", "cluster": (tmp_path / "cluster").as_uri()}
+
+    _, events = cluster.submit("jobs/link.py", *batches[0], "--repository", repositories["cluster"])
+    assert len(executors(events)) == 2
+    # By then the batch is scored and grouped, so the executor takes with it results that must be computed again.
+    _, events = cluster.submit("jobs/link.py", *batches[1], "--repository", repositories["cluster"], kill_at="Writing")
+    kinds = [event["Event"] for event in events]
+    assert "SparkListenerJobStart" in kinds[kinds.index("SparkListenerExecutorRemoved") :]
+    assert list(cluster.folder.glob("worker*/app-*/*/numba-cache/*/*.nbi"))
+
+    for batch in batches:
+        assert poplink("link", *batch, "--repository", repositories["local"])[0] == 0
+    for name, repository in repositories.items():
+        assert poplink("export", "--repository", repository, "--out", tmp_path / f"{name}.csv")[0] == 0
+    people = (tmp_path / "cluster.csv").read_text()
+    assert people.count("\n") == 6001 and people == (tmp_path / "local.csv").read_text()
+
+
+def test_coding_equals_a_local_run(cluster, spark, poplink, tmp_path):
+    deaths = tmp_path / "deaths.parquet"
+    assert poplink("synth", "deaths", "--records", 2000, "--out", deaths)[0] == 0
+    assert poplink("causes", "code", deaths, "--out", tmp_path / "local.csv")[0] == 0
+    _, events = cluster.submit("jobs/causes_code.py", deaths, "--out", tmp_path / "cluster.csv")
+    coded = (tmp_path / "cluster.csv").read_text()
+    assert executors(events) and "driver" not in executors(events)
+    assert coded.count("\n") == 2001 and coded == (tmp_path / "local.csv").read_text()
