@@ -37,15 +37,12 @@ SEXES = {
     **dict.fromkeys(_set("u n 0 9 99"), ""),
 }
 NO_DATES = _set("1900-01-01 1899-12-30 1899-12-31 1753-01-01 1111-11-11 0001-01-01 0000-00-00")
-STREET_TYPES = {
-    spelling: spellings.split()[0]
-    for spellings in (
-        "st street str,rd road,ave avenue av,dr drive drv dve,ct court crt,pl place,cres crescent cr cresc,ln lane,"
-        "cl close,tce terrace ter terr,pde parade,hwy highway,blvd boulevard boulevarde bvd,cct circuit,cir circle,"
-        "way wy,gr grove gve,gdns gardens,sq square,esp esplanade,pkwy parkway,trl trail"
-    ).split(",")
-    for spelling in spellings.split()
-}
+_SPELLINGS = (
+    "st street str,rd road,ave avenue av,dr drive drv dve,ct court crt,pl place,cres crescent cr cresc,ln lane,"
+    "cl close,tce terrace ter terr,pde parade,hwy highway,blvd boulevard boulevarde bvd,cct circuit,cir circle,"
+    "way wy,gr grove gve,gdns gardens,sq square,esp esplanade,pkwy parkway,trl trail"
+)
+STREET_TYPES = {spelling: spellings.split()[0] for spellings in _SPELLINGS.split(",") for spelling in spellings.split()}
 PLACE_WORDS = {"north": "n", "nth": "n", "south": "s", "sth": "s", "east": "e", "west": "w", "mount": "mt"}
 PLACE_WORDS |= {"saint": "st", "northeast": "ne", "northwest": "nw", "southeast": "se", "southwest": "sw"}
 DWELLINGS = _set("unit u flat apt apartment suite lot no number")

@@ -72,7 +72,9 @@ def fit(start: Estimate, patterns: Patterns, pairs: float, *, rounds: int = ROUN
     as long as it finds nearly all matches.
     """
     now = start
-    housed = any(scale.comparison.name == "place" for scale in start.scales)
+    # Households show as people who share a place and yet are not one person. Otherwise they are taken to be as usual.
+    compared = {scale.comparison.name for scale in start.scales}
+    housed = "place" in compared and bool(compared & {"given_names", "dob"})
     for _ in range(rounds):
         expected = now.memberships(patterns) * patterns.counts
         one, kin = expected[0], expected[2:]
@@ -80,15 +82,13 @@ def fit(start: Estimate, patterns: Patterns, pairs: float, *, rounds: int = ROUN
             replace(
                 first,
                 m=_updated(first.comparison, first.m, levels, one),
-                household=_updated(first.comparison, first.household, levels, kin[0]),
+                household=_updated(first.comparison, first.household, levels, kin[0] * housed),
             )
             for first, levels in zip(start.scales, patterns.levels, strict=True)
         ]
         matches = (one.sum() + 1) / (pairs + 1 / start.matches)
-        # Without an address, households cannot be seen, and are taken to be as common as usual.
         households = (kin[0].sum() + 5) / (pairs + 5 / start.relatives[0]) if housed else start.relatives[0]
-        rarer = np.clip(kin[1:].sum(axis=1) / (households * pairs), relatives.EXPECTED, relatives.MOST)
-        rates = np.append(households, np.maximum(households * rarer, matches * relatives.FEWEST))
+        rates = relatives.rates(households, kin[1:].sum(axis=1) / pairs, matches)
         before, after = (
             np.concatenate([[rate], *(s.m for s in each)])
             for rate, each in ((now.matches, now.scales), (matches, scales))

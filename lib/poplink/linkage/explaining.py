@@ -17,7 +17,7 @@ class Reason(NamedTuple):
 
 
 def explain_pairs(model: Model, left: pa.Table, right: pa.Table) -> list[list[Reason]]:
-    """For each row of `left` with that row of `right` (`std_` columns), the reasons that add up to the pair's weight."""
+    """For each row of `left` with that row of `right` (`std_` columns), the reasons that add up to their weight."""
     columns = [name for name in model.settings.standard_columns if name in left.column_names]
     scorer = Scorer(
         model, pa.concat_tables([left.select(columns), right.select(columns)], promote_options="permissive")

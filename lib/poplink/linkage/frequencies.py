@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from poplink.linkage.columns import Array, Column
 
 MOST_VALUES = 30_000
+PRIOR_PEOPLE = 500  # Two Smiths in a file of four do not make half the world Smiths.
 # What a value seen once is taken to be worth, until there is enough data to say.
 TYPICAL = {"given_names": 1e-3, "surname": 1e-4, "dob": 4e-5, "address": 1e-5, "suburb": 2e-3, "postcode": 2e-3}
 # A birth date or suburb that is new to the model is seldom as rare as the slips that were seen once.
@@ -32,12 +33,14 @@ class Frequencies(BaseModel):
         holders = np.bincount(holdings % size, minlength=len(column.values))
         total = len(holdings) + 1
         # Good-Turing: a value seen n times is next seen as often as those seen n + 1 times were. It matters for
-        # birth dates, where two or three holders are chance, and for the long tail of surnames.
+        # birth dates, where two or three holders are chance, and for the long tail of surnames. Where few values
+        # are seen n times, this comes to n - 1: the other holders.
         seen = np.bincount(holders, minlength=holders.max(initial=1) + 2)
         n = np.arange(len(seen) - 1)
-        expected = np.where(seen[1:] >= 30, (n + 1) * seen[1:] / np.maximum(seen[:-1], 1), n - 1) / total
+        counts = ((n + 1) * seen[1:] + 10 * (n - 1)) / (seen[:-1] + 10)
         typical = TYPICAL.get(part.partition(".")[0], 1e-5)
-        expected[:2] = max((2 * seen[2] + 1) / (seen[1] * total + 1 / typical), LEAST.get(part, 0))
+        expected = counts / (total + PRIOR_PEOPLE)
+        expected[:2] = max((2 * seen[2] + 1) / (seen[1] * (total + PRIOR_PEOPLE) + 1 / typical), LEAST.get(part, 0))
         share = np.maximum.accumulate(expected)[holders]
         names = column.strings[:-1]
         common = np.flatnonzero(share > expected[1])

@@ -15,11 +15,18 @@ KINDS = ("household", "twins", "parent and child of one name")
 # Twins and namesakes look just like one person with a wrong given name or birth date, so the data alone cannot say
 # how many there are. As shares of the pairs within households: the usual, and the most that training may find.
 EXPECTED, MOST = np.array([0.015, 0.01]), np.array([0.08, 0.04])
-# As shares of the matching pairs: the fewest of each kind to allow for. A wrong link costs more than a missed one.
-FEWEST = np.array([0.015, 0.006])
+# As shares of the matching pairs: the fewest to allow for, since a wrong link costs more than a missed one.
+FEWEST = np.array([0.03, 0.01])
 # Bits by which relatives are likelier than strangers to be at a level. Parents name twins alike, but never the same.
 SIBLING_NAMES = {"same": -5, "nickname": -2, "one edit": -2, "another name, one edit away": 1, "similar": 1}
-SIBLING_NAMES["same first letter"] = 1.5
+SIBLING_NAMES["same first letter"] = 2.5
+
+
+def rates(households: float, found: Array, matches: float) -> Array:
+    """The share of all pairs that each kind is, given the shares that training `found` for the two rarer ones."""
+    # Data that plainly has next to no households is given the benefit of half the doubt.
+    fewest = FEWEST * matches * np.clip(20 * households / matches, 0.5, 1)
+    return np.append(households, np.maximum(np.clip(found, households * EXPECTED, households * MOST), fewest))
 
 
 def household_prior(comparison: Comparison, m: Array, kind: str) -> Array:
@@ -45,7 +52,7 @@ def contrast(comparison: Comparison, m: Array, household: Array) -> tuple[Array,
     elif comparison.name == "sex":
         kinds = [stranger, (False, np.log2(np.array([0.67, 0.33, *m[2:]]) / m)), same]
     elif comparison.name == "dob":
-        kinds = [stranger, same, (True, at({names[-1]: 0, "one slip": -2, "same birthday": 0}, -8))]
+        kinds = [stranger, same, (True, at({names[-1]: 0, "one slip": -2, "same birthday": 0}, -4))]
     elif comparison.name == "surname":
         kinds = [shared, same, same]
     elif comparison.name == "place":

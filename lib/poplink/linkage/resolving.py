@@ -6,12 +6,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from poplink.grouping.distributed import group_vertices
+from poplink.linkage.drift import newly_common
 from poplink.linkage.matching import Matching
 from poplink.linkage.model import Model
 from poplink.linkage.profiles import collapse
 from poplink.linkage.scoring import TRAITS
 from poplink.linkage.settings import Settings
-from poplink.progress import step
+from poplink.progress import log, step
 from poplink.spark import keep, working
 
 DOUBT = 3  # Pairs within this many bits under the threshold are kept for review.
@@ -47,10 +48,12 @@ def resolve(
     method: str,
     threshold: float | None = None,
     decisions: DataFrame | None = None,
+    adapt: bool = False,
 ) -> Resolution:
     """Group `records` (key, `std_` columns) with each other and the `held` profiles (key, person, `std_` columns).
 
-    Without a model, one is trained on both. `decisions` (left, right, same) name record keys and held profile keys.
+    A model is trained on both if none is given or, with `adapt`, if the batch makes its term frequencies wrong.
+    `decisions` (left, right, same) name record keys and held profile keys.
     """
     with working(records.sparkSession):
         with step("Finding distinct profiles"):
@@ -63,6 +66,9 @@ def resolve(
                 *(F.col(n).alias(n[1:]) for n in totals),
             )
         matching = Matching(profiles, held, settings)
+        if adapt and model and (fields := newly_common(model, *matching.batch.smaller())):
+            log.info("This batch makes some values of %s common, so a new model is trained.", ", ".join(fields))
+            model = None
         model = (model or matching.train()).model_copy(update={"settings": _limited(model, settings)})
         threshold = model.threshold_for(method) if threshold is None else threshold
         with step("Scoring"):

@@ -14,6 +14,7 @@ from poplink.linkage.candidates import ROUNDING, Bounds, survivors
 from poplink.linkage.columns import Array, mix
 from poplink.linkage.model import Model
 from poplink.linkage.parts import Parts
+from poplink.linkage.settings import VAGUE
 from poplink.linkage.weights import rarity, rivals, scales_of
 
 PAIRS = pa.schema(
@@ -21,6 +22,7 @@ PAIRS = pa.schema(
 )
 # What tells twins, or parent and child, apart. A pair vouches for those that both profiles have.
 TRAITS = ("given_names", "dob")
+TIE = 1e-6
 CHUNK = 100_000  # Pairs compared at a time.
 
 
@@ -69,13 +71,13 @@ class Scorer:
     ) -> Iterator[pa.RecordBatch]:
         """The pairs that weigh at least `threshold`, each once.
 
-        The first `held` rows are the repository's, and are not paired with each other. The rest are paired with them and,
-        if `within`, with each other; each of the rest then also gets a row that pairs it with itself.
+        The first `held` rows are the repository's, and are not paired with each other. The rest are paired with them
+        and, if `within`, with each other; each of the rest then also gets a row that pairs it with itself.
         """
         share = share or Share()
         if within:
             rows = held + np.flatnonzero(share.spans(self.home()[held:])[0] == share.task)
-            yield self._batch(rows, rows, self.weigh(self.compare(rows, rows)))
+            yield self._batch(rows, rows, self._own(rows).round(4) + TIE)
         for compared in self.candidates(threshold, held=held, within=within, share=share):
             weights = self.weigh(compared)
             accepted = weights >= threshold
@@ -122,7 +124,7 @@ class Scorer:
         return rows, first, np.where(active, last, first)
 
     def compare(self, a: Array, b: Array, most: Array | None = None, threshold: float = -np.inf) -> Compared:
-        """Compare pairs a field at a time. Given `most`, their bounds, drop each as soon as it cannot reach `threshold`."""
+        """Compare pairs a field at a time. Given `most`, their bounds, drop each once it cannot reach `threshold`."""
         levels = np.empty((len(self.scales), len(a)), np.int8)
         weights = np.zeros(levels.shape) if most is None else most.T.astype(float, order="C")
         for place, scale in enumerate(self.scales):
@@ -151,11 +153,12 @@ class Scorer:
         # A millionth of a bit, drawn from the two profiles, settles ties the same way in any row order. Identical
         # profiles get the whole of it, so a profile's best pair is always with itself, and collapsing changes nothing.
         left, right = self.parts.content[compared.a], self.parts.content[compared.b]
-        return weights + 1e-6 * np.where(left == right, 1, 0.99 * mix(left + right) / 2.0**64)
+        return weights + TIE * np.where(left == right, 1, 0.99 * mix(left + right) / 2.0**64)
 
     @cached_property
     def _own_scores(self) -> Array:
-        return np.where(self.home() == 0, -np.inf, np.nan)
+        identified = np.any([self.parts[name].known for name in self.model.fields if name not in VAGUE], axis=0)
+        return np.where(identified & (self.home() != 0), np.nan, -np.inf)
 
     def _own(self, rows: Array) -> Array:
         wanted = np.unique(rows[np.isnan(self._own_scores[rows])])

@@ -13,6 +13,7 @@ from poplink.errors import PoplinkError
 
 PLACE = ("address", "suburb", "postcode")
 USUAL = ("given_names", "surname", "sex", "dob", *PLACE)
+VAGUE = ("sex", "suburb", "postcode")  # Even all together, these never tell who someone is.
 RESERVED = {"record_id", "source", "key", "person", "person_id", "profile", "records", "label", "place", "names"}
 RESERVED |= {"leader", "sole", "seen", "ended", "full_name", "middle_names"}
 RESERVED |= {"change", "token", "other", "seeded", "linked", "was"}

@@ -23,10 +23,11 @@ def chosen(model: Model, parts: Parts, people: Array, seeded: Array, fraction: f
     filled = np.sum([parts[name].known for name in model.fields], axis=0)
     telling = (filled >= np.median(filled)) & ~seeded
     partnered = np.bincount(people)[people[telling]] > 1
-    lone = np.log2(len(people) * ((~partnered).sum() + 20) / (partnered.sum() + 20)) - model.even
-    # A sample shows only some of each profile's partners.
+    lone = np.log2(len(people) * ((~partnered).sum() + 1) / (partnered.sum() + 1)) - model.even
+    # A sample shows only some of each profile's partners, and a few partners show little.
+    trust = fraction * partnered.sum() / (partnered.sum() + 100)
     covered = np.isin(people[telling], people[seeded]).sum() >= COVERED * fraction * (telling.sum() + 20)
-    attach = CAUTION + (LONE[0] if covered else fraction * np.clip(lone, *LONE))
+    attach = CAUTION + (LONE[0] if covered else trust * np.clip(lone, *LONE))
     margins = {
         "threshold": attach,
         "join_threshold": SEEDED if covered else CHAIN,

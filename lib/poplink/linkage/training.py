@@ -18,7 +18,7 @@ from poplink.linkage.frequencies import Frequencies
 from poplink.linkage.model import Model
 from poplink.linkage.parts import Parts
 from poplink.linkage.scoring import Scorer
-from poplink.linkage.settings import Settings
+from poplink.linkage.settings import VAGUE, Settings
 from poplink.linkage.weights import Scale, rarity
 
 RANDOM_PAIRS = 150_000
@@ -32,8 +32,9 @@ def train_on(sample: pa.Table, settings: Settings, *, fraction: float = 1) -> Mo
     The model depends on which profiles there are, and not on their order.
     """
     fields = tuple(name for name in settings.identifiers if sample[f"std_{name}"].null_count < len(sample))
-    if not fields:
-        raise PoplinkError(f"There is nothing to link on: no record has any of {', '.join(settings.identifiers)}.")
+    if set(fields) <= set(VAGUE):
+        wanted = ", ".join(name for name in settings.identifiers if name not in VAGUE)
+        raise PoplinkError(f"There is nothing to link on: no record has any of {wanted}.")
     total, rules = round(len(sample) / fraction), settings.rules
     blank = Model(settings=settings, fields=fields, passes=rules, join_threshold=len(rules), trained_on=total)
     if rules:

@@ -64,6 +64,6 @@ class Date(Comparison):
 
     def clues(self, parts: Parts) -> list[Clue]:
         dates = parts[self.name]
-        year, month, day = _split(dates)
+        _, month, day = _split(dates)
         birthday, years = (month * 100 + day).astype(np.uint64), parts[f"{self.name}.year"].tag
         return [Clue.equal(["same"], dates), Clue(tuple(self.names()[1:-2]), birthday, dates.known - 1, years, years)]
