@@ -2,11 +2,13 @@
 
 import base64
 import io
+from typing import TYPE_CHECKING
 
 import jinja2
-import matplotlib
 from markupsafe import Markup
-from matplotlib.figure import Figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def render(template: str, **values: object) -> str:
@@ -18,7 +20,9 @@ def render(template: str, **values: object) -> str:
     return environment.get_template(template).render(**values)
 
 
-def _chart(figure: Figure, description: str) -> Markup:
+def _chart(figure: "Figure", description: str) -> Markup:
+    import matplotlib  # Most of a second, which a page without charts should not cost.
+
     drawing = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "poplink", "svg.fonttype": "none"}):
         figure.savefig(drawing, format="svg", metadata={"Date": None})
