@@ -65,6 +65,11 @@ def test_a_column_in_an_unknown_form_is_refused(read, form):
         read(*(day.strftime(form) for day in DAYS))
 
 
+def test_a_column_of_year_day_month_is_refused(read):
+    with pytest.raises(PoplinkError, match="year, day, month"):
+        read(*(day.strftime("%Y-%d-%m") for day in DAYS))
+
+
 def test_an_ambiguous_column_needs_the_option_or_a_usual_order(read):
     with pytest.raises(PoplinkError, match=r"line 3, column dob: .* Give --date-order"):
         read("01/01/1957", "03/04/1957")

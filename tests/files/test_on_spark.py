@@ -20,8 +20,7 @@ WANTED = Wanted(required=["record_id"], optional=["surname", "dob", "address"], 
 @pytest.fixture
 def parallel(spark, monkeypatch):
     """Read everything on the workers, in splits of 2 kB."""
-    monkeypatch.setattr(large, "DRIVER_TEXT_BYTES", 0)
-    monkeypatch.setattr(large, "DRIVER_PARQUET_BYTES", 0)
+    monkeypatch.setattr(large, "DRIVER_BYTES", 0)
     monkeypatch.setattr("poplink.files.delimited.HEAD", 1000)
     with working(spark, {"spark.sql.files.maxPartitionBytes": "2000", "spark.sql.files.openCostInBytes": "0"}):
         yield spark

@@ -19,6 +19,8 @@ def as_text(values: pa.Array | pa.ChunkedArray) -> pa.Array:
     kind = values.type
     if pa.types.is_dictionary(kind):
         return as_text(values.dictionary_decode())
+    if pa.types.is_float16(kind):
+        return as_text(values.cast(pa.float32()))
     if pa.types.is_floating(kind):
         # Past 2**53 a float has lost digits, and keeps its exponent to show it.
         whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**53))

@@ -26,7 +26,7 @@ MONTHS = {
     if name[:length] != "jui"
 }
 MONTH_NAMES = [names.split()[0] for names in _MONTHS.split(",")]
-ISO = r"^[12]\d\d\d-\d\d-\d\d$"
+ISO = r"^[12]\d\d\d-(0\d|1[0-2])-\d\d$"
 _TIME = (
     r"(?i)(,?\s+|T|:)\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s*[ap]\.?m\.?)?(\s*(Z|UTC|[A-Z]{2,3}T)\b)?(\s*[+-]\d\d:?(\d\d)?)?"
 )
@@ -35,7 +35,7 @@ _FILLER = re.compile(
     r"|^(?:about|abt|circa|ca?)\.? ?(?=\d)|(?<=\d{4}) ?\?$|(?<=\d)(?:st|nd|rd|th|er)\b"
 )
 _PLACEHOLDER = re.compile(
-    r"[\W_0x]*|9{4,}|99\W99\W9+|9999\W99\W99|\W*(n\W?[adk]?|nan|nat|null|nil|none|missing|blank|u|unk|unknown|"
+    r"[\W_0x]*|9{4,}|99\W99\W9+|9999\W(99\W99|12\W31)|0001-01-01|\W*(n\W?[adk]?|nan|nat|null|nil|none|missing|blank|u|unk|unknown|"
     r"not (known|stated|recorded|given|available|applicable)|no date|illegible|tb[acd]|dd\Wmm\Wy+)\W*"
 )
 _SPREADSHEET_EPOCH = dt.date(1899, 12, 30)
@@ -160,6 +160,8 @@ def _evidence(date: Written) -> list[str]:
         seen.append("short year")
         if date.day > 31:
             seen.append("year first")
+    if not date.either and date.day <= 12 < date.month <= 31:
+        seen.append("year, day, month")
     if date.either and date.month != date.day:
         seen.append("either")
         if date.month <= 12 < date.day <= 31:

@@ -49,13 +49,14 @@ class Layout:
 def encoding_of(data: bytes, options: ReadOptions, where: str) -> str:
     """The codec for any run of whole lines in a file, of which `data` is all or some of the lines."""
     if not (name := options.encoding or ("utf-16" if data[:2] in _UTF16_MARKS else "")):
-        # Only lines beyond ASCII say anything. Names are no language, so nothing is too unlikely to be text.
+        # Only lines beyond ASCII say anything. Names are no language, so the usual bar for text is too high.
         # One line of UTF-8 decides for the file, so that the parser reports any other line and garbles none.
-        lines = _foreign(data)
-        sample = next((line for line in lines if _UTF8_LINE.fullmatch(line)), b"\n".join(lines))
+        sample = next(filter(_UTF8_LINE.fullmatch, _foreign(data)), None) or b"\n".join(_foreign(data))
         matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=99)
         fitting = [each for each in ENCODINGS if any(each in match.could_be_from_charset for match in matches)]
-        if not fitting:
+        # Other alphabets decode as Windows-1252 too, into whole words of accented letters.
+        accents = len(re.findall(rb"(?m)^[\xc0-\xff]{4}", sample))
+        if not fitting or (fitting == ["cp1252"] and 2 * accents > sample.count(b"\n") + 1):
             raise PoplinkError(f"{where} is not UTF-8, Windows-1252 or UTF-16 text. Name its encoding with --encoding.")
         name = fitting[0]
     name = codecs.lookup(name).name.removesuffix("-sig")
@@ -64,8 +65,9 @@ def encoding_of(data: bytes, options: ReadOptions, where: str) -> str:
     return name
 
 
-def _foreign(data: bytes) -> list[bytes]:
-    return [] if data.isascii() else [line for line in data.splitlines() if not line.isascii()]
+def _foreign(data: bytes) -> Iterator[bytes]:
+    """Each line that goes beyond ASCII, from where it first does."""
+    return (match[0] for match in re.finditer(rb"[\x80-\xff][^\r\n]*", b"" if data.isascii() else data))
 
 
 def layout_of(data: bytes, wanted: Wanted, options: ReadOptions, where: str) -> Layout:
@@ -74,15 +76,17 @@ def layout_of(data: bytes, wanted: Wanted, options: ReadOptions, where: str) -> 
     text = data[:HEAD].decode(encoding, errors="replace").removeprefix("\ufeff")
     if text[:1000].count("\0") > len(text[:1000]) / 4:
         raise PoplinkError(f"{where} is not text. If it is UTF-16 without a mark, give --encoding utf-16-le.")
+    if re.match(r'\s*(\[\s*)?\{\s*"|\s*<[?!a-zA-Z][^,;\t]*>', text):
+        raise PoplinkError(f"{where} is JSON, XML or HTML. Save it as CSV, Parquet or xlsx.")
     lines = list(islice(io.StringIO(text, newline=None), 4 * headers.HEADER_SEARCH))
     rough = [re.split(f"[{re.escape(options.delimiter or DELIMITERS)}]", line) for line in lines]
     start = headers.find_start(rough[: headers.HEADER_SEARCH], wanted, options, where)
     single = options.columns is not None and len(options.columns) == 1
     delimiter = options.delimiter or (NO_DELIMITER if single else _delimiter(lines[start.row]))
     # A header cell can hold a line break, so the header may begin above the line that was found.
-    first = start.row
-    while first and "".join(lines[:first]).count('"') % 2 and "".join(lines[first:]).count('"') % 2:
-        first -= 1
+    above = "".join(lines[: start.row])
+    opened = above.count('"') % 2 and re.search(f'(?:^|(?<=[\n{DELIMITERS}]))"[^"]*\\Z', above)
+    first = above.count("\n", 0, opened.start()) if opened else start.row
     reader = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True)
     try:
         own = next(reader) if start.is_header else []
@@ -91,6 +95,8 @@ def layout_of(data: bytes, wanted: Wanted, options: ReadOptions, where: str) -> 
     except csv.Error as error:
         raise PoplinkError(f"{where}, line {first + reader.line_num}: {_explain(error)}") from None
     header = list(options.columns or unguarded(pa.array(own, pa.string())).to_pylist())
+    if own and all(re.fullmatch("'.*'", name) for name in own):
+        raise PoplinkError(f"{where} has its fields in single quotes. Save it with double quotes.")
     width, named = len(header), headers.named_width(header, sample)
     # Some programs end every record with a delimiter, or only the header.
     widths = {len(row) for row in sample}
@@ -131,7 +137,7 @@ class Parser:
 
     def read(self, data: bytes) -> Iterator[pa.Table]:
         encoding = self.layout.encoding
-        self.foreign = self.foreign or b"\n".join(_foreign(data)[:10])
+        self.foreign = self.foreign or b"\n".join(islice(_foreign(data), 10))
         try:
             text = data.decode(encoding)
         except UnicodeDecodeError as error:

@@ -44,6 +44,7 @@ SYNONYMS = {
 NAME_PARTS = ("given_names", "surname")
 HEADER_SEARCH = 50
 MOST_COLUMNS = 2_000
+_DATE = re.compile(r'[\s"]*\d+[-/.]\w+[-/.]\d')
 
 
 def key(name: str) -> str:
@@ -75,9 +76,12 @@ def known(wanted: Wanted) -> set[str]:
     return keys | {key(column) for columns in mapped for column in _columns(columns)}
 
 
-def recognised(row: Iterable[str], keys: set[str]) -> int:
+def recognised(row: Sequence[str], keys: set[str]) -> int:
     """How many of a row's cells are known column names. Single letters are as likely to be initials."""
-    return sum(len(cell) < 200 and len(cell.strip()) > 1 and not keys.isdisjoint(_keys(cell)) for cell in row)
+    count = sum(len(cell) < 200 and len(cell.strip()) > 1 and not keys.isdisjoint(_keys(cell)) for cell in row)
+    # Beside an id or a date, one such word is a value: Street is also a surname.
+    is_record = count == 1 and (row[0].strip(' "').isdigit() or any(_DATE.match(cell) for cell in row))
+    return 0 if is_record else count
 
 
 class Start(NamedTuple):

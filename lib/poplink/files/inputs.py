@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 
 import pyarrow as pa
@@ -16,7 +16,7 @@ from poplink.files.sources import File
 from poplink.files.spec import FILE_SHIFT, ReadOptions, Wanted, row_in_file
 from poplink.progress import log
 
-MOST_BYTES = 1 << 30
+MOST_BYTES = 500 << 20
 
 
 @dataclass
@@ -53,7 +53,8 @@ class Parts:
     unit: Unit
     files: dict[int, File]
     schema: pa.Schema
-    instants: list[str] = field(default_factory=list)
+    instants: list[str]
+    cells: int
 
 
 def unit_for(name: str, header: Sequence[str], wanted: Wanted, word: str) -> Unit:
@@ -96,11 +97,15 @@ def parquet_errors(file: File) -> Iterator[None]:
         raise PoplinkError(f"{file.path} is damaged or cut short: it cannot be read as Parquet.") from error
 
 
-def _footer(file: File) -> tuple[pa.Schema, list[str]]:
+def _open_parquet(file: File) -> pq.ParquetFile:
+    """A Parquet file's footer alone."""
     with parquet_errors(file):
         length = int.from_bytes(storage.read_bytes(file.path, 4, start=max(0, file.size - 8)), "little")
         footer = storage.read_bytes(file.path, start=max(0, file.size - 8 - length))
-        parquet = pq.ParquetFile(io.BytesIO(footer), coerce_int96_timestamp_unit="us")
+        return pq.ParquetFile(io.BytesIO(footer), coerce_int96_timestamp_unit="us")
+
+
+def _types(parquet: pq.ParquetFile) -> tuple[pa.Schema, list[str]]:
     # Only Arrow's own files record the zone in which a timestamp was meant. The others hold every one as UTC.
     zoned = b"ARROW:schema" in (parquet.metadata.metadata or {})
     instants = [column.name for column in parquet.schema if column.physical_type == "INT96"]
@@ -110,14 +115,16 @@ def _footer(file: File) -> tuple[pa.Schema, list[str]]:
 
 def open_parts(files: dict[int, File], wanted: Wanted) -> Iterator[Parts]:
     """The Parquet files of one argument, in runs that can be scanned as one table."""
-    runs = groupby(files.items(), lambda item: (_footer(item[1]), list(item[1].partition)))
+    footers = {number: _open_parquet(file) for number, file in files.items()}
+    runs = groupby(files.items(), lambda item: (_types(footers[item[0]]), list(item[1].partition)))
     for ((schema, instants), partition), run in runs:
         parts = dict(run)
         first = next(iter(parts.values()))
         name = first.argument if len(parts) > 1 else first.path
         plan = headers.plan([*schema.names, *partition], wanted, name)
         unit = Unit(name, plan, lambda row: f"{files[row >> FILE_SHIFT].path}, row {row_in_file(row):,}")
-        yield Parts(unit, parts, schema, instants)
+        cells = len(schema) * sum(footers[number].metadata.num_rows for number in parts)
+        yield Parts(unit, parts, schema, instants, cells)
 
 
 def open_files(files: dict[int, File], wanted: Wanted, options: ReadOptions, room: int) -> list[Text | Sheet | Parts]:

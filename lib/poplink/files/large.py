@@ -21,9 +21,9 @@ from poplink.files.small import read_opened
 from poplink.files.spec import DETECT, ROW, Loaded, Locations, ReadOptions, Wanted
 from poplink.spark import tasks, working
 
-# Up to these sizes in all, the driver parses files sooner than Spark could start on them.
-DRIVER_TEXT_BYTES = 16 << 20
-DRIVER_PARQUET_BYTES = 2 << 20
+# Up to these sizes in all, the driver reads files sooner than Spark could. Parquet can hold much in few bytes.
+DRIVER_BYTES = 64 << 20
+DRIVER_CELLS = 12_000_000
 # Spark copies a table below this size into every plan that uses it.
 _INLINE = {"spark.sql.execution.arrow.localRelationThreshold": str(64 << 10)}
 _DELTA_FILES = 1 << 16
@@ -48,8 +48,9 @@ def read_table(
         files[number] = file
         number += _DELTA_FILES if file.kind == "delta" else 1
     with working(spark, scans.SETTINGS):
-        opened = open_files(files, wanted, options, DRIVER_TEXT_BYTES)
-        few_parts = sum(file.size for file in files.values() if file.kind == "parquet") <= DRIVER_PARQUET_BYTES
+        opened = open_files(files, wanted, options, DRIVER_BYTES)
+        cells = sum(each.cells for each in opened if isinstance(each, Parts))
+        few_parts = cells <= DRIVER_CELLS and sum(file.size for file in files.values()) <= DRIVER_BYTES
         near: list[Text | Sheet | Parts] = []
         texts: list[Text] = []
         typed = [_delta(spark, file.path, number, wanted) for number, file in files.items() if file.kind == "delta"]
@@ -75,7 +76,7 @@ def read_table(
         for scan in typed:
             frames.append(_finished(scans.scan_typed(scan, names), {0: scan.unit}, names, wanted, options))
         read = assembly.loaded(reduce(DataFrame.union, frames).toDF(*names.values(), ROW), units, wanted)
-    _already_read[read.frame] = wanted, replace(read, frame=None)
+    _already_read[read.frame] = wanted, assembly.loaded(None, units, wanted)
     return read
 
 
@@ -146,8 +147,9 @@ def _finished(
     def convert(batch: pa.Array) -> pa.Array:
         return splits.convert_dates(batch, styles, list(dates))
 
+    kind = F.ArrowUDFType.SCALAR
     packed = F.struct(*dates.values(), ROW)
-    result = F.arrow_udf(convert, f"struct<{', '.join(f'{place}: string' for place in dates.values())}>")(packed)
+    result = F.arrow_udf(convert, f"struct<{', '.join(f'{place}: string' for place in dates.values())}>", kind)(packed)
     return frame.withColumn("dates", result).select(
         *(F.col(f"dates.{each}") if each in dates.values() else each for each in frame.columns)
     )

@@ -10,7 +10,7 @@ from poplink.files import sources, storage
 from poplink.files.spec import Location, Locations, listed
 
 TABLES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet", ".delta")
-TEXTS = (".html", ".htm", ".json", ".md", ".txt", ".toml")
+TEXTS = (".html", ".json")
 # Lists what poplink put in a folder. Spark and Delta pass over names that begin with an underscore.
 MARKER = "_poplink"
 

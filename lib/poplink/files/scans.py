@@ -22,6 +22,7 @@ from poplink.files.inputs import Parts, Text
 from poplink.files.spec import FILE_SHIFT, ROW, ReadOptions
 from poplink.files.splits import Report, Task
 from poplink.files.tidy import Findings
+from poplink.progress import log
 from poplink.spark import keep
 
 SETTINGS = {
@@ -129,6 +130,7 @@ def scan_texts(spark: SparkSession, texts: Sequence[Text], names: dict[str, str]
     lines = reduce(DataFrame.union, _lines(spark, texts))
     tails: dict[int, str] = {}
     while True:
+        log.debug("Parsing %s in splits", texts[0].file.argument)
         tasks = {
             splits.file_key(storage.uri(text.file.path)): Task(
                 text.number, text.unit.plan, list(text.file.partition.values()), text.layout

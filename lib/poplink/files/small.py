@@ -15,7 +15,7 @@ from poplink.files.tidy import tidy
 
 
 def read_small(paths: Locations, wanted: Wanted, options: ReadOptions = DETECT) -> Loaded[pa.Table]:
-    """Read files of up to 1 GB in all into an Arrow table. Only a Delta table or a remote file starts Spark."""
+    """Read files of up to 500 MB in all into an Arrow table. Only a Delta table or a remote file starts Spark."""
     files = sources.find(paths)
     if any(file.kind == "delta" for file in files):
         from poplink.files.large import read_table
@@ -23,7 +23,7 @@ def read_small(paths: Locations, wanted: Wanted, options: ReadOptions = DETECT) 
 
         read = read_table(session(), paths, wanted, options)
         return Loaded(read.frame.toArrow().sort_by(ROW), read.mapping, read.unused, read.date_order)
-    too_large = PoplinkError(f"{files[0].argument}: this input is held in memory, and is over the limit of 1 GB.")
+    too_large = PoplinkError(f"{files[0].argument}: this input is held in memory, and is over the limit of 500 MB.")
     if sum(file.size for file in files) > MOST_BYTES:
         raise too_large
     opened = open_files(dict(enumerate(files)), wanted, options, MOST_BYTES)

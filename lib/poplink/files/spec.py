@@ -44,8 +44,8 @@ class ReadOptions:
             raise PoplinkError("--latest-year takes a four-digit year.")
         if self.encoding is not None:
             try:
-                "a".encode(self.encoding)
-            except LookupError:
+                b"a".decode(self.encoding, "replace")
+            except (LookupError, UnicodeError):
                 raise PoplinkError(f"--encoding {self.encoding} is unknown. Try utf-8, cp1252 or utf-16.") from None
             object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
 

@@ -93,6 +93,8 @@ def _check_forms(counts: Counter[str], where: Callable[..., str]) -> bool:
             f"{where(*failing)}: {failed:,} of {total:,} values are not dates in a form that poplink reads. "
             "Save them as YYYY-MM-DD, or check that this is the right column."
         )
+    if counts["year, day, month"] > max(2, total / 3):
+        raise PoplinkError(f"{where('year, day, month')}: the dates run year, day, month. Save them as YYYY-MM-DD.")
     if failed:
         log.warning(
             "%s: in dates that cannot be read in full (%s, first here), what cannot be read counts as unknown.",

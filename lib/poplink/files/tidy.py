@@ -70,7 +70,7 @@ def tidy(columns: list[pa.Array], partition: list[str], rows: pa.Array, plan: Pl
             too_long = pc.greater(pc.utf8_length(text), limit)
             refuse(too_long, f"column {plan.header[place]} is over the limit of {limit:,} characters.")
 
-    table = {}
+    table: dict[str, pa.Array] = {}
     for name, places in plan.used.items():
         parts = [texts[place] for place in places]
         if name in plan.dates:
