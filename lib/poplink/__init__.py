@@ -1,1 +1,8 @@
-"""Ongoing record linkage and multiple cause-of-death coding on PySpark."""
+"""Ongoing record linkage and multiple cause-of-death coding on PySpark.
+
+The public names are listed in `__init__.pyi`, and imported on first use, so that `import poplink` starts nothing.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
