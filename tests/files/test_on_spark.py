@@ -94,7 +94,8 @@ def test_a_dataframe_is_treated_as_a_file(spark):
 
 
 @pytest.mark.parametrize(
-    "name", ["out.csv", "out.xlsx", "out.parquet", pytest.param("out.delta", marks=pytest.mark.slow)]
+    "name",
+    ["out.csv", "out.parquet", *(pytest.param(name, marks=pytest.mark.slow) for name in ("out.xlsx", "out.delta"))],
 )
 def test_a_frame_is_written_in_order_over_an_earlier_result(spark, tmp_path, name):
     out = tmp_path / "a [1], b" / name

@@ -189,9 +189,9 @@ class Parser:
         return pa.array(records, pa.list_(pa.string())), rows[:-1] + 1, rows[1:]
 
     def _has_ditto(self, lines: list[str]) -> bool:
-        """Are a record's lines really whole rows, of which the first and last have a quote for a cell?"""
+        """Are a record's lines really whole rows, of which the first and last have a lone quote in one column?"""
         rows = [[cell.strip() for cell in line.split(self.layout.delimiter)] for line in (lines[0], lines[-1])]
-        return all('"' in row and len(row) == self.layout.width for row in rows)
+        return all(len(row) == self.layout.width for row in rows) and ('"', '"') in zip(*rows, strict=True)
 
     def _table(self, records: pa.Array, firsts: np.ndarray, lasts: np.ndarray) -> pa.Table:
         header, width = self.layout.header, self.layout.width

@@ -147,9 +147,9 @@ def _finished(
     def convert(batch: pa.Array) -> pa.Array:
         return splits.convert_dates(batch, styles, list(dates))
 
-    kind = F.ArrowUDFType.SCALAR
-    packed = F.struct(*dates.values(), ROW)
-    result = F.arrow_udf(convert, f"struct<{', '.join(f'{place}: string' for place in dates.values())}>", kind)(packed)
+    fields = ", ".join(f"{place}: string" for place in dates.values())
+    udf = F.arrow_udf(convert, f"struct<{fields}>")  # type: ignore[call-overload]  # PySpark's stubs lack this form.
+    result = udf(F.struct(*dates.values(), ROW))
     return frame.withColumn("dates", result).select(
         *(F.col(f"dates.{each}") if each in dates.values() else each for each in frame.columns)
     )
