@@ -10,7 +10,6 @@ from poplink.files import sources, storage
 from poplink.files.spec import Location, Locations, listed
 
 TABLES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet", ".delta")
-TEXTS = (".html", ".json")
 # Lists what poplink put in a folder. Spark and Delta pass over names that begin with an underscore.
 MARKER = "_poplink"
 
@@ -29,7 +28,7 @@ def check_output(out: Location, *, inputs: Locations = (), text: bool = False) -
     With `text` it is for `write_text`, and may have any name.
     """
     if not text:
-        suffix(out, TABLES + TEXTS)
+        suffix(out, (*TABLES, ".html"))
     check_place(out, inputs)
 
 

@@ -1,0 +1,12 @@
+from .large import column as column
+from .large import conform as conform
+from .large import read_table as read_table
+from .outputs import check_output as check_output
+from .small import read_small as read_small
+from .spec import ROW as ROW
+from .spec import Loaded as Loaded
+from .spec import ReadOptions as ReadOptions
+from .spec import Wanted as Wanted
+from .writing import write_small as write_small
+from .writing import write_table as write_table
+from .writing import write_text as write_text
