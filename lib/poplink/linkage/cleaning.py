@@ -46,11 +46,14 @@ STREET_TYPES = {spelling: spellings.split()[0] for spellings in _SPELLINGS.split
 PLACE_WORDS = {"north": "n", "nth": "n", "south": "s", "sth": "s", "east": "e", "west": "w", "mount": "mt"}
 PLACE_WORDS |= {"saint": "st", "northeast": "ne", "northwest": "nw", "southeast": "se", "southwest": "sw"}
 DWELLINGS = _set("unit u flat apt apartment suite lot no number")
+WORD = re.compile(r"[a-z0-9]+")
+HOUSE = re.compile(r"0*(\d+(?:/[1-9]\d*)?) ", re.ASCII)
+HOUSE_WORD = re.compile(r"u?0*(\d+[a-z]?)(?:(?<=\d)([a-z]{3,}))?")  # 12, 12a, u3, or 12smith
 
 
 def words(text: str) -> list[str]:
     """Small Latin letters and digits, split at anything else but an apostrophe."""
-    return re.findall(r"[a-z0-9]+", re.sub(r"['`]", "", anyascii(text).lower()))
+    return WORD.findall(anyascii(text).lower().replace("'", "").replace("`", ""))
 
 
 def given_names(text: str) -> str:
@@ -121,20 +124,24 @@ def suburb(text: str) -> str:
 def address(text: str) -> str:
     """'Unit 3, 12 North Smith Street' -> '3/12|nsmith|st': numbers, the street's name, and its type."""
     # Streets are far fewer than addresses, so the work is done once for each.
-    head, _, rest = text.partition(" ")
-    if not (head.isascii() and head.isdigit()):
-        head, rest = "", text
-    numbers, street = _street(rest)
-    head = head.lstrip("0")
-    return street and (f"{head}/{numbers}" if head and numbers else head or numbers) + street
+    if not (house := HOUSE.match(text)):
+        return "".join(_street(text))
+    numbers, street = _street(text[house.end() :])
+    return street and (f"{house[1]}/{numbers}" if numbers else house[1]) + street
 
 
 @lru_cache(maxsize=200_000)
 def _street(text: str) -> tuple[str, str]:
-    found = [part for word in words(text) for part in re.split(r"(?<=\d)(?=[a-z]{3})", word)]
-    if not plain(text) or NO_HOME.search("".join(found)):
+    found = words(text)
+    joined = "".join(found)
+    if not joined or joined in BLANKS or joined in NOT_VALUES or NO_HOME.search(joined):
         return "", ""
-    numbers = [word.lstrip("0u") for word in found if re.fullmatch(r"u?\d+[a-z]?", word)]
-    names = [PLACE_WORDS.get(w, w) for w in found if w not in DWELLINGS and not re.fullmatch(r"u?\d+[a-z]?", w)]
-    kind = STREET_TYPES[names.pop()] if len(names) > 1 and names[-1] in STREET_TYPES else ""
-    return "/".join(numbers), f"|{''.join(STREET_TYPES.get(name, name) for name in names)}|{kind}"
+    numbers, names = [], []
+    for word in found:
+        if not word.isalpha() and (house := HOUSE_WORD.fullmatch(word)):
+            numbers.append(house[1])
+            word = house[2]
+        if word and word not in DWELLINGS:
+            names.append(STREET_TYPES.get(word) or PLACE_WORDS.get(word, word))
+    kind = names.pop() if len(names) > 1 and names[-1] in STREET_TYPES else ""
+    return "/".join(numbers), f"|{''.join(names)}|{kind}"

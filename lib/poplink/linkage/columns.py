@@ -75,16 +75,19 @@ class Column:
 
     def same(self, a: Array, b: Array, other: "Column | None" = None) -> Array:
         """Whether rows `a` hold a value, and rows `b` (of `other`, if given) hold the same."""
-        left = self.hashes[a]
-        return (left == (other or self).hashes[b]) & (left != 0)
+        if other is None or other is self:
+            left = self.codes.take(a)
+            return (left == self.codes.take(b)) & (left >= 0)
+        left = self.hashes.take(a)
+        return (left == other.hashes.take(b)) & (left != 0)
 
     def both(self, a: Array, b: Array) -> Array:
-        return self.known[a] & self.known[b]
+        return self.known.take(a) & self.known.take(b)
 
     def within(self, edits: Array | int, a: Array, b: Array, other: "Column | None" = None) -> Array:
         """Whether both are known and at most `edits` insertions, deletions, changes or transpositions apart."""
         other = other or self
-        left, right = self.letters[a], other.letters[b]
+        left, right = self.letters.take(a), other.letters.take(b)
         allowed = np.broadcast_to(edits, len(a))
         possible = np.maximum(np.bitwise_count(left & ~right), np.bitwise_count(right & ~left)) <= allowed
         found = self.same(a, b, other)

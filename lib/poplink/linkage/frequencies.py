@@ -29,7 +29,7 @@ class Frequencies(BaseModel):
     def count(cls, part: str, column: Column, people: Array) -> "Frequencies":
         """Count each value once for each of the `people` (a number for each row) who hold it."""
         size = max(len(column.values), 1)
-        holdings = np.unique(people[column.known].astype(np.int64) * size + column.codes[column.known])
+        holdings = pc.unique(people[column.known].astype(np.int64) * size + column.codes[column.known]).to_numpy()
         holders = np.bincount(holdings % size, minlength=len(column.values))
         total = len(holdings) + 1
         # Good-Turing: a value seen n times is next seen as often as those seen n + 1 times were. It matters for

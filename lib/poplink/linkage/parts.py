@@ -77,6 +77,7 @@ class Parts:
         self.table = table
         self._seen = {f"std_{name}" for name in fields} & set(table.column_names)
         self._columns: dict[str, Column] = {}
+        self._tags: dict[tuple[str, ...], Array] = {}
         self.count_by(frequencies or {})
 
     def count_by(self, frequencies: Mapping[str, Frequencies]) -> None:
@@ -109,6 +110,12 @@ class Parts:
             given, surname = self["given_names.soundex"], self["surname.soundex"]
             return (mix(given.hashes) + mix(surname.hashes)) * (given.known & surname.known)
         return self[part].hashes
+
+    def tags(self, *parts: str) -> Array:
+        """For each row, the tags of several parts together."""
+        if parts not in self._tags:
+            self._tags[parts] = np.bitwise_or.reduce([self[part].tag for part in parts])
+        return self._tags[parts]
 
     def share(self, part: str) -> Array:
         """For each row, the share of other people who have its value."""

@@ -125,15 +125,16 @@ class Scorer:
 
     def compare(self, a: Array, b: Array, most: Array | None = None, threshold: float = -np.inf) -> Compared:
         """Compare pairs a field at a time. Given `most`, their bounds, drop each once it cannot reach `threshold`."""
-        levels = np.empty((len(self.scales), len(a)), np.int8)
-        weights = np.zeros(levels.shape) if most is None else most.T.astype(float, order="C")
-        for place, scale in enumerate(self.scales):
-            levels[place] = scale.comparison.compare(self.parts, a, b)
-            weights[place] = scale.weigh(levels[place], rarity(scale.comparison, self.parts, levels[place], a, b))
+        levels, weights = np.empty((len(self.scales), len(a)), np.int8), np.empty((len(self.scales), len(a)))
+        at, room = np.arange(len(a)), None if most is None else most.sum(axis=1) - (threshold - ROUNDING)
+        for place, scale in sorted(enumerate(self.scales), key=lambda each: each[1].comparison.cost):
+            levels[place, at] = level = scale.comparison.compare(self.parts, a, b)
+            weights[place, at] = weight = scale.weigh(level, rarity(scale.comparison, self.parts, level, a, b))
             if most is not None:
-                alive = np.flatnonzero(weights.sum(axis=0) >= threshold - ROUNDING)
-                a, b, levels, weights = a[alive], b[alive], levels.take(alive, axis=1), weights.take(alive, axis=1)
-        return Compared(a, b, levels, weights)
+                room = room + weight - most[at, place]
+                alive = np.flatnonzero(room >= 0)
+                at, a, b, room = at.take(alive), a.take(alive), b.take(alive), room.take(alive)
+        return Compared(a, b, levels.take(at, axis=1), weights.take(at, axis=1))
 
     def rivals(self, compared: Compared) -> Array:
         rates = np.array([self.model.relatives[kind] for kind in relatives.KINDS])
@@ -161,7 +162,7 @@ class Scorer:
         return np.where(identified & (self.home() != 0), np.nan, -np.inf)
 
     def _own(self, rows: Array) -> Array:
-        wanted = np.unique(rows[np.isnan(self._own_scores[rows])])
+        wanted = np.sort(pc.unique(rows[np.isnan(self._own_scores[rows])]).to_numpy())
         self._own_scores[wanted] = self.evidence(self.compare(wanted, wanted))
         return self._own_scores[rows]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -94,7 +95,7 @@ def _pairs_to_learn_from(untrained: Model, parts: Parts, fraction: float) -> tup
     found = [np.array(alike[:2]) for alike in Scorer(untrained, parts).candidates(untrained.even - 12)]
     labels = _labels(parts)
     a, b = np.sort(np.hstack([*found, _labelled_matches(labels)]), axis=0)
-    a, b = np.divmod(np.unique(a * size + b), size)
+    a, b = np.divmod(np.sort(pc.unique(a * size + b).to_numpy()), size)
     known = np.where((labels[a] == UNKNOWN) | (labels[b] == UNKNOWN), UNKNOWN, labels[a] == labels[b])
     if "records" in columns:
         # Records that repeat a profile are matches too. Sampling thins them once, and other pairs twice.

@@ -64,6 +64,7 @@ class Comparison(ABC):
 
     name: str
     levels: tuple[Level, ...]
+    cost = 2  # Cheap comparisons go first, so that fewer pairs are left for dear ones.
 
     @abstractmethod
     def compare(self, parts: Parts, a: Array, b: Array) -> Array:
@@ -90,9 +91,10 @@ class Comparison(ABC):
         at = np.flatnonzero(comparable)
         a, b = a[at], b[at]
         for name, test in tests.items():
-            passed = test(a, b)
-            found[at[passed]] = self._places[name]
-            at, a, b = at[~passed], a[~passed], b[~passed]
+            if len(at) and (passed := test(a, b)).any():
+                found[at[passed]] = self._places[name]
+                rest = np.flatnonzero(~passed)
+                at, a, b = at.take(rest), a.take(rest), b.take(rest)
         found[at] = self._places[otherwise]
         return found
 
@@ -112,7 +114,8 @@ def provided(first: Test, then: Test) -> Test:
 
     def test(a: Array, b: Array) -> Array:
         passed = first(a, b)
-        passed[passed] = then(a[passed], b[passed])
+        if len(at := np.flatnonzero(passed)):
+            passed[at] = then(a.take(at), b.take(at))
         return passed
 
     return test

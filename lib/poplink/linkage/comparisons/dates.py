@@ -20,6 +20,8 @@ def _split(dates: Column) -> tuple[Array, ...]:
 
 
 class Date(Comparison):
+    cost = 1
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.levels = (
@@ -64,6 +66,10 @@ class Date(Comparison):
 
     def clues(self, parts: Parts) -> list[Clue]:
         dates = parts[self.name]
-        _, month, day = _split(dates)
+        year, month, day = _split(dates)
+        unordered = (year * 10000 + np.minimum(month, day) * 100 + np.maximum(month, day)).astype(np.uint64)
         birthday, years = (month * 100 + day).astype(np.uint64), parts[f"{self.name}.year"].tag
-        return [Clue.equal(["same"], dates), Clue(tuple(self.names()[1:-2]), birthday, dates.known - 1, years, years)]
+        return [
+            Clue(tuple(self.names()[:2]), unordered, dates.known - 1, 0 * years, 0 * years),
+            Clue(tuple(self.names()[2:-2]), birthday, dates.known - 1, years, years),
+        ]

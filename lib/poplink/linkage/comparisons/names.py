@@ -1,5 +1,7 @@
 """Given names, middle names and surnames."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from poplink.linkage.columns import Array
@@ -13,7 +15,10 @@ FIRST, SECOND = "given_names.first", "given_names.second"
 def _crossed(parts: Parts) -> Test:
     """The first one's given name is the second one's surname."""
     first, given, surname = parts[FIRST], parts["given_names"], parts["surname"]
-    return lambda a, b: first.same(a, b, parts["surname.first"]) & (first.lengths[a] > 1) | given.same(a, b, surname)
+    return provided(
+        lambda a, b: (parts.tags(FIRST, "given_names")[a] & parts.tags("surname.first", "surname")[b]) != 0,
+        lambda a, b: first.same(a, b, parts["surname.first"]) & (first.lengths[a] > 1) | given.same(a, b, surname),
+    )
 
 
 def _swapped(parts: Parts) -> Test:
@@ -36,8 +41,7 @@ def _misplaced(parts: Parts) -> Test:
 
 def _crossing(parts: Parts, *levels: str) -> Clue:
     """Each of the three above needs one's given name to be the other's surname."""
-    given, surname = parts[FIRST].tag | parts["given_names"].tag, parts["surname.first"].tag | parts["surname"].tag
-    return Clue.shared(levels, given, surname)
+    return Clue.shared(levels, parts.tags(FIRST, "given_names"), parts.tags("surname.first", "surname"))
 
 
 def _both_in_use(parts: Parts, part: str) -> Test:
@@ -66,14 +70,14 @@ class GivenName(Comparison):
         first, second, initial = parts[FIRST], parts[SECOND], parts["given_names.initial"]
         edits = tolerance(first, 6)
         one_edit = close(first, np.minimum(edits, 1) + (first.lengths == 2))
-        jaro = provided(initial.same, lambda a, b: first.similarity(a, b) >= 0.85)
+        jaro = provided(parts["given_names.start"].same, lambda a, b: first.similarity(a, b) >= 0.85)
         spelt = first.lengths > 1
         stem, short = parts["given_names.stem"], parts["given_names.pet"].known
         tests: dict[str, Test] = {
             "same": lambda a, b: (first.same(a, b) | parts["given_names"].same(a, b)) & spelt[a] & spelt[b],
             "swapped with surname": _swapped(parts),
             "initial": lambda a, b: initial.same(a, b) & ~(spelt[a] & spelt[b]),
-            "nickname": lambda a, b: nicknames.related(first, a, b),
+            "nickname": lambda a, b: nicknames.related(first, a, b) & spelt[a] & spelt[b],
             "another name, one edit away": provided(_both_in_use(parts, FIRST), one_edit),
             "one edit": one_edit,
             "middle name used": lambda a, b: first.same(a, b, second) | first.same(b, a, second),
@@ -85,9 +89,11 @@ class GivenName(Comparison):
 
     def clues(self, parts: Parts) -> list[Clue]:
         first = parts[FIRST]
-        initials = parts["given_names.initial"].tag | nicknames.initials(first)
+        tags = parts["given_names.start"].tag | parts["given_names.sound"].tag
+        by_first = [level.name for level in self.levels if level.by]
         return [
-            Clue.near(self.names()[:8], first, 1 + (first.lengths >= 6), initials | parts["given_names.sound"].tag),
+            replace(Clue.near(by_first, first, 1 + (first.lengths >= 6), tags), sought=tags | nicknames.starts(first)),
+            Clue.equal(["initial", "same first letter"], parts["given_names.initial"]),
             Clue.shared(["middle name used"], first.tag | parts[SECOND].tag),
             _crossing(parts, "swapped with surname"),
         ]
@@ -151,7 +157,7 @@ class Surname(Comparison):
     def compare(self, parts: Parts, a: Array, b: Array) -> Array:
         name, crossed = parts["surname"], _crossed(parts)
         ends = parts["surname.first"], parts["surname.last"]
-        edits = tolerance(name, 6)
+        edits, double = tolerance(name, 6), ends[0].lengths != name.lengths
         one_edit = close(name, np.minimum(edits, 1))
         jaro = provided(parts["surname.soundex"].same, lambda a, b: name.similarity(a, b) >= 0.85)
 
@@ -163,7 +169,7 @@ class Surname(Comparison):
             "same": name.same,
             "another name, one edit away": provided(_both_in_use(parts, "surname"), one_edit),
             "one edit": one_edit,
-            "one part of a double name": share_a_part,
+            "one part of a double name": provided(lambda a, b: double[a] | double[b], share_a_part),
             "similar": lambda a, b: close(name, edits)(a, b) | jaro(a, b),
             "given as a given name": lambda a, b: crossed(a, b) | crossed(b, a),
         }

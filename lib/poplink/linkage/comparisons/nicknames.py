@@ -11,18 +11,18 @@ from poplink.linkage.columns import Array, Column
 
 @cache
 def _table() -> tuple[pa.Array, Array, Array]:
-    """The names, whether each two are related, and for each the initials of all its forms as tags."""
+    """The names, whether each two are related, and for each the first two letters of all its forms as tags."""
     import nicknames
 
     families = [[name, *forms] for name, forms in nicknames.NickNamer().nickname_lookup.items()]
     names = sorted({name for family in families for name in family})
     places = {name: place for place, name in enumerate(names)}
-    initials = Column(pa.array([name[:1] for name in names])).tag
+    starts = Column(pa.array([name[:2] for name in names])).tag
     related, tags = np.zeros((len(names) + 1,) * 2, bool), np.zeros(len(names) + 1, np.uint64)
     for family in families:
         members = [places[name] for name in family]
         related[np.ix_(members, members)] = True
-        tags[members] |= np.bitwise_or.reduce(initials[members])
+        tags[members] |= np.bitwise_or.reduce(starts[members])
     return pa.array(names), related, tags
 
 
@@ -35,5 +35,5 @@ def related(names: Column, a: Array, b: Array) -> Array:
     return _table()[1][_places(names)[a], _places(names)[b]]
 
 
-def initials(names: Column) -> Array:
+def starts(names: Column) -> Array:
     return _table()[2][_places(names)]

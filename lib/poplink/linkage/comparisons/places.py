@@ -15,6 +15,7 @@ class Place(Comparison):
     """The finest agreement counts. A field named in `exact` agrees only when it is the same."""
 
     name = "place"
+    cost = 3
     levels = (
         Level("same address", 0.5, 1, "address"),
         Level("similar address", 0.1, 0.5, "address"),

@@ -10,6 +10,8 @@ from poplink.linkage.parts import Parts
 class Exact(Comparison):
     """The same or not. With `scoped`, only profiles from one source are compared."""
 
+    cost = 0
+
     def __init__(self, name: str, *, scoped: bool = False) -> None:
         self.name, self.scoped = name, scoped
         self.levels = (Level("same", 0.95, 1, name), Level("different", 0.05, 1))
@@ -44,6 +46,8 @@ class Number(Exact):
 
 class Fuzzy(Exact):
     """String similarity: edit distance, and Jaro-Winkler for values that begin alike."""
+
+    cost = 2
 
     def __init__(self, name: str, *, scoped: bool = False) -> None:
         super().__init__(name, scoped=scoped)
