@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 BUNDLE := dist/poplink
+PEERS ?= ../shared/peers
+PEOPLE ?= ../shared/data/people
 
-.PHONY: setup java test test-slow test-cluster test-shipping lint demo dist
+.PHONY: setup java test test-slow test-cluster test-shipping lint demo dist bench bench-quality
 
 setup: java .venv/installed
 	@$(BIN)/poplink setup
@@ -61,3 +63,13 @@ $(BUNDLE)/environment.tar.gz: pyproject.toml Makefile $(shell find lib/poplink j
 	cp conf/*.conf conf/*.toml $(BUNDLE)/conf
 	tar -C $(BUNDLE)/environment --use-compress-program 'gzip -1' -cf $@.part .
 	mv $@.part $@
+
+.venv/peers: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable '.[dev,bench]'
+	touch $@
+
+bench: setup .venv/peers
+	$(BIN)/python benchmarks/speed.py $(PEERS) $(CASES)
+
+bench-quality: setup .venv/peers
+	$(BIN)/python benchmarks/quality.py $(PEERS) $(PEOPLE)
