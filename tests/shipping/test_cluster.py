@@ -87,7 +87,7 @@ class Cluster:
         for line in job.stdout:
             printed += line
             if kill_at and line.startswith(kill_at):
-                (executor,) = self.processes[1].children()
+                (executor,) = (child for child in self.processes[1].children() if child.name() == "java")
                 executor.kill()
         assert job.wait() == 0, printed
         (log,) = events.glob("app-*")
