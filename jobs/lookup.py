@@ -1,0 +1,7 @@
+"""`poplink lookup`, for spark-submit."""
+
+import sys
+
+from poplink.cli import main
+
+main(["lookup", *sys.argv[1:]])

@@ -1,0 +1,7 @@
+"""`poplink profile`, for spark-submit."""
+
+import sys
+
+from poplink.cli import main
+
+main(["profile", *sys.argv[1:]])

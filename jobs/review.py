@@ -1,0 +1,7 @@
+"""`poplink review`, for spark-submit."""
+
+import sys
+
+from poplink.cli import main
+
+main(["review", *sys.argv[1:]])

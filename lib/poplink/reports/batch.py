@@ -1,0 +1,67 @@
+"""The page on a batch. Its charts are drawn by the browser, since `link` cannot wait for a plotting library."""
+
+import math
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+from poplink.insight import drift
+from poplink.linkage.model import Model
+from poplink.linkage.weights import scales_of
+from poplink.operations.summary import LABELS
+from poplink.reports.page import render
+from poplink.repository.history import Change
+
+SIZES = (1, 2, 3, 5, 10, 20, 50, 100, 1000)  # The least size of each band.
+
+
+class Level(NamedTuple):
+    name: str
+    m: float
+    u: float
+
+    @property
+    def weight(self) -> float:
+        return math.log2(self.m / self.u)
+
+
+def batch_page(change: Change, model: Model, sizes: dict[str, dict[int, int]], unlike: list[str]) -> str:
+    """`sizes` gives, under each heading, how many people have each number of records."""
+    threshold, pairs, levels = change.details["threshold"], drift.histogram(change), _levels(model)
+    marks = {"threshold": threshold}
+    if change.memory.method == "repair":
+        marks["join threshold"] = max(model.join_threshold, threshold)
+    return render(
+        "batch.html",
+        change=change,
+        model=model,
+        unlike=unlike,
+        counts={LABELS[name]: count for name, count in change.counts.items()},
+        rates=None if model.settings.rules else drift.error_rates(pairs, threshold=threshold, even=model.even),
+        pairs=pairs,
+        marks=marks,
+        bits=range(math.floor(min([*pairs, threshold])) - 1, math.floor(max([*pairs, *marks.values()])) + 2),
+        levels=levels,
+        weights=[0, *(level.weight for each in levels.values() for level in each)],
+        sizes={heading: _banded(people) for heading, people in sizes.items()},
+        largest={heading: max(people, default=0) for heading, people in sizes.items()},
+    )
+
+
+def _levels(model: Model) -> dict[str, list[Level]]:
+    """Where a weight depends on how common the value is, it is given for the average agreeing pair."""
+    return {
+        scale.comparison.name: [
+            Level(level.name, m, u * (model.frequencies[level.by].mean if level.by else 1))
+            for level, m, u in zip(scale.comparison.levels, scale.m, scale.u, strict=True)
+        ]
+        for scale in ([] if model.settings.rules else scales_of(model))
+    }
+
+
+def _banded(people: dict[int, int]) -> dict[str, int]:
+    counts: Counter[int] = Counter()
+    for size, count in people.items():
+        counts[max(least for least in SIZES if least <= size)] += count
+    names = [f"{a}" if b == a + 1 else f"{a} to {b - 1}" for a, b in pairwise(SIZES)]
+    return {name: counts[least] for name, least in zip([*names, f"{SIZES[-1]:,} or more"], SIZES, strict=True)}
