@@ -45,18 +45,18 @@ def decide(decisions: Table, repository: Location, *, replace: bool = False) -> 
             made = spark.createDataFrame(pa.table({"left": lefts, "right": rights, "same": list(fresh.values())}))
             standing = before.decisions().drop("change").join(made, ["left", "right"], "left_anti")
             touched = made.select(F.explode(F.array("left", "right")).alias("key"))
-            members = regrouping.members_with(before, touched, before.settings)
+            members, _ = regrouping.members_with(before, touched, 2 * len(fresh), before.settings)
             regrouped = regrouping.regroup(
                 members,
                 regrouping.links_among(before, members),
-                keep(standing.unionByName(made)),
+                standing.unionByName(made),
                 before.model,
                 before.history.memory,
                 change=attempt.number,
             )
-            moves = attempt.move(regrouping.moves(members, regrouped.places))
+            moves = attempt.move(regrouped.moves)
             counts |= tally(
-                merged=members.select("person").subtract(regrouped.places.select("person")),
+                merged=regrouped.places.select("was").subtract(regrouped.places.select("person")),
                 new_people=moves.where(founds_person(attempt.number)),
                 moved=moves.where("person != was"),
             )
@@ -68,10 +68,17 @@ def decide(decisions: Table, repository: Location, *, replace: bool = False) -> 
 
 
 def _read(table: Table, repository: Repository) -> dict[Pair, bool]:
-    frame = load(table, files.Wanted(("left_id", "right_id", "decision"), ("left_source", "right_source"))).frame
+    frame = load(
+        table, files.Wanted(("left_id", "right_id", "decision"), ("left_source", "right_source", "check"))
+    ).frame
     for name in {"left_source", "right_source"} - set(frame.columns):
         frame = frame.withColumn(name, F.lit(only_source(repository, "give left_source and right_source columns")))
     decided = frame.where(F.col("decision").isNotNull())
+    if "check" in frame.columns and (altered := decided.where(F.col("check") != ids.pair_check()).count()):
+        raise PoplinkError(
+            f"The ids in {altered:,} rows are not those that the review gave, so a spreadsheet may have changed them. "
+            "Review in .xlsx, or clear `check` on rows that you edited. Nothing was decided."
+        )
     rows = decided.select("left_source", "left_id", "right_source", "right_id", "decision").head(MOST_DECISIONS + 1)
     if len(rows) > MOST_DECISIONS:
         raise PoplinkError(f"There are more than {MOST_DECISIONS:,} decisions. Links in bulk belong in a seed.")

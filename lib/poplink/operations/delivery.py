@@ -38,6 +38,7 @@ class Delivery:
     rows: int
     sources: dict[str, int]  # Rows of each.
     filled: dict[str, dict[str, int]]  # For each source, how many of its rows have each identifier.
+    absent: list[str]  # Identifiers that it has no column for.
     read_as: str  # The source whose mapping and date order applied.
     mapping: dict[str, str | list[str]]
     date_order: str | None
@@ -100,11 +101,6 @@ def receive(
     )
     loaded = load(table, wanted, order=order, date_order=declared.date_order)
     have = loaded.frame.columns
-    if not set(settings.identifiers) & set(have):
-        raise PoplinkError(
-            f"There is no column to match on. poplink looks for {', '.join(settings.identifiers)}; "
-            "map other names under [sources] in a --config file."
-        )
     others = [column for column in have if column not in {"record_id", *named, *settings.identifiers, files.ROW}]
     needed = ["source", "record_id", *(["person_id"] if person_column else [])]
     shaped = loaded.frame.select(
@@ -125,7 +121,8 @@ def receive(
         sources[part.source] = sources.get(part.source, 0) + part["_rows"]
         counts = filled.setdefault(part.source, dict.fromkeys(settings.identifiers, 0))
         counts.update({name: count + part[name] for name, count in counts.items()})
-    return Delivery(frame, sum(sources.values()), sources, filled, name, loaded.mapping, loaded.date_order)
+    absent = [name for name in settings.identifiers if name not in have]
+    return Delivery(frame, sum(sources.values()), sources, filled, absent, name, loaded.mapping, loaded.date_order)
 
 
 def _numbered(shaped: DataFrame, first_key: int, counted: Sequence[str]) -> tuple[DataFrame, list[Row]]:

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from poplink.errors import PoplinkError
 from poplink.linkage.profiles import standardise
 from poplink.linkage.settings import Settings
+from poplink.operations.constraints import completed
 from poplink.operations.delivery import Delivery, named_ids
 from poplink.progress import log
 from poplink.repository import ids
 from poplink.repository.reading import Repository, broadcast_if_small
 from poplink.spark import keep
 
+STANDING = ("person", "profile", "seeded", "linked")
 ID = ["source", "record_id"]
 SAME, RESTATED, AMENDED, REMOVED, ECHO = "same", "restated", "amended", "removed", "echo"
 
@@ -26,12 +28,22 @@ class Intake:
     new_rows: int
     amended: DataFrame | None = None  # Its identifiers have changed.
     amended_rows: int = 0
-    restated: DataFrame | None = None  # Only something that is not matched on has changed.
+    restated: DataFrame | None = None  # It matches as it did, so it comes with its STANDING and std_* columns.
     restated_rows: int = 0
 
 
 def take_in(delivery: Delivery, repository: Repository, settings: Settings, *, amend: bool) -> Intake:
     """Drop repeated, held and removed records. An id that comes with other identifiers is refused, unless `amend`."""
+    intake = _sorted(delivery, repository, settings, amend=amend)
+    if intake.new_rows and len(delivery.absent) == len(settings.identifiers):
+        raise PoplinkError(
+            f"There is no column to match on. poplink looks for {', '.join(settings.identifiers)}; "
+            "map other names under [sources] in a --config file."
+        )
+    return intake
+
+
+def _sorted(delivery: Delivery, repository: Repository, settings: Settings, *, amend: bool) -> Intake:
     batch, rows = _without_repeats(delivery, settings)
     if not repository.holds("records"):
         return Intake(batch, rows)
@@ -45,9 +57,18 @@ def take_in(delivery: Delivery, repository: Repository, settings: Settings, *, a
         return found.where(F.col("kind") == kind)
 
     def corrected(kind: str) -> DataFrame | None:
-        keys = broadcast_if_small(of_kind(kind).select("key", "held_key"), counts.get(kind, 0))
-        replacing = batch.join(keys, "key", "inner").drop("key").withColumnRenamed("held_key", "key")
-        return replacing if amend and kind in counts else None
+        if kind not in counts:
+            return None
+        keys = broadcast_if_small(of_kind(kind).select("key", "held_key"), counts[kind])
+        replacing = batch.join(keys, "key", "inner").drop("key", *delivery.absent).withColumnRenamed("held_key", "key")
+        # A column that the file does not have is not being corrected.
+        kept = [*delivery.absent, *([*STANDING, *settings.standard_columns] if kind == RESTATED else [])]
+        held = completed(repository.records(), settings).select("key", *kept, F.col("other").alias("_other"))
+        both = held.join(keys.select(F.col("held_key").alias("key")), "key", "left_semi").join(
+            replacing, "key", "inner"
+        )
+        rest = F.map_filter("_other", lambda name, _: ~F.array_contains(F.map_keys("other"), name))
+        return keep(both.withColumn("other", F.map_concat("other", rest)).drop("_other"))
 
     if amended and not amend:
         raise PoplinkError(
@@ -85,7 +106,7 @@ def _without_repeats(delivery: Delivery, settings: Settings) -> tuple[DataFrame,
         return batch, delivery.rows
     first = batch.groupBy(*ID).agg(F.min("key").alias("held_key"), F.count("*").alias("_rows")).where("_rows > 1")
     repeats = batch.join(first.drop("_rows"), ID, "inner").where("key != held_key")
-    kinds = keep(_compared(repeats, batch, settings))
+    kinds = keep(_compared(repeats, batch, delivery, settings))
     counts = dict(kinds.groupBy("kind").count().collect())
     if AMENDED in counts:
         clashing = kinds.where(F.col("kind") == AMENDED).select(*ID).distinct()
@@ -118,10 +139,10 @@ def _already_known(
     if overlap := met.count():
         pairs = batch.join(broadcast_if_small(met.drop("_elsewhere"), overlap), "key", "inner")
         wanted = held.join(broadcast_if_small(met.select(F.col("held_key").alias("key")), overlap), "key", "left_semi")
-        kinds = _compared(pairs.drop("person_id"), wanted, settings).join(met, ["key", "held_key"], "inner")
+        kinds = _compared(pairs.drop("person_id"), wanted, delivery, settings).join(met, ["key", "held_key"], "inner")
         echoes = kinds.where(F.col("_elsewhere") & (F.col("kind") != AMENDED)).select("key", *ID).distinct()
         parts += [kinds.where(~F.col("_elsewhere")).drop("_elsewhere"), echoes.withColumn("kind", F.lit(ECHO))]
-    if any(change.command in ("delete", "erase") for change in repository.history.live()):
+    if repository.has_removals:
         removed = batch.withColumn("tomb", ids.tombstone()).join(repository.removed(), "tomb", "left_semi")
         parts.append(removed.select("key", *ID, F.lit(REMOVED).alias("kind")))
     if not parts:
@@ -132,30 +153,25 @@ def _already_known(
     return keep(found if overlap else found.withColumn("held_key", F.lit(None).cast("long")))
 
 
-def _compared(repeats: DataFrame, originals: DataFrame, settings: Settings) -> DataFrame:
-    """How each of `repeats` differs from the one of `originals` whose key is its `held_key`."""
-    names = settings.identifiers
-    person = ["person_id"] if "person_id" in repeats.columns else []
-
-    def content(frame: DataFrame) -> Column:
-        return F.struct(*[(F.col(n) if n in frame.columns else F.lit(None).cast("string")).alias(n) for n in names])
-
-    def other() -> Column:
-        return F.array_sort(F.map_entries(F.map_filter("other", lambda _, value: value.isNotNull())))
-
-    theirs = originals.select(
+def _compared(repeats: DataFrame, originals: DataFrame, delivery: Delivery, settings: Settings) -> DataFrame:
+    """How each of `repeats` differs, in the columns delivered, from the one of `originals` under its `held_key`."""
+    content = F.struct("record_id", *[name for name in settings.identifiers if name not in delivery.absent])
+    person = F.col("person_id") if "person_id" in repeats.columns else F.lit(0)
+    theirs = completed(originals, settings).select(
         F.col("key").alias("held_key"),
-        content(originals).alias("_theirs"),
-        F.struct(*person, other().alias("other")).alias("_rest"),
+        content.alias("_theirs"),
+        F.col("other").alias("_other"),
+        person.alias("_person"),
     )
+    restated = F.exists(F.map_entries("other"), lambda it: ~it["value"].eqNullSafe(F.col("_other")[it["key"]]))
     both = keep(
         repeats.join(theirs, "held_key", "inner").select(
             "key",
             "held_key",
             *ID,
-            F.when(content(repeats) != F.col("_theirs"), F.array(content(repeats), "_theirs")).alias("_versions"),
-            (other() != F.col("_rest.other")).alias("_restated"),
-            (F.col("person_id") != F.col("_rest.person_id") if person else F.lit(False)).alias("_reseeded"),
+            F.when(content != F.col("_theirs"), F.array(content, "_theirs")).alias("_versions"),
+            restated.alias("_restated"),
+            (person != F.col("_person")).alias("_reseeded"),
         )
     )
     # "SMITH" for "Smith", or a postcode that a spreadsheet has been at, is the same identifier.

@@ -7,18 +7,18 @@ from pyspark.sql import functions as F
 
 from poplink.errors import PoplinkError
 from poplink.files.spec import Location
+from poplink.insight.batches import report_batch
 from poplink.linkage.model import Model
-from poplink.linkage.settings import Settings
-from poplink.operations import constraints, strategy
+from poplink.operations import strategy
 from poplink.operations.delivery import Table, receive, session_of
 from poplink.operations.intake import Intake, take_in
-from poplink.operations.placing import Placing, place, place_amended, relocated
+from poplink.operations.placing import Placing, merged, place, place_amended, relocated
 from poplink.operations.strategy import Config, Strategy, Threshold
 from poplink.operations.summary import Summary, founds_person, tally
 from poplink.progress import log, step
 from poplink.repository import ids
+from poplink.repository.reading import broadcast_if_small
 from poplink.repository.writing import Attempt, changing
-from poplink.spark import keep
 
 COUNTS = ("joined", "new_people", "merged", "refused")
 
@@ -64,7 +64,7 @@ def link(
         if intake.amended is None:
             placing = place(intake.new, before, chosen, attempt.number)
         else:
-            placing = place_amended(intake.new, intake.amended, before, chosen, attempt.number)
+            placing = place_amended(intake, before, chosen, attempt.number)
         resolution = placing.resolution
         log.info("Grouped by %s, at a threshold of %.1f.", chosen.memory.method, resolution.threshold)
         memory, stored_model = strategy.with_model(chosen, resolution.model, attempt.number)
@@ -84,7 +84,7 @@ def link(
                 model=stored_model,
                 keys=delivery.rows,
             )
-        # The batch report is written here, to after.report_path(attempt.number), while the lock is still held.
+        report_batch(after, placing.records)
         return Summary(after.history.last, counts)
 
 
@@ -93,20 +93,18 @@ def _stage(attempt: Attempt, intake: Intake, placing: Placing, chosen: Strategy)
     settings, resolution, change = chosen.settings, placing.resolution, attempt.number
     records, rows = placing.records, intake.new_rows + intake.amended_rows
     new = records.where(F.col("key") >= attempt.before.history.next_key)
-    merges = keep(resolution.merges) if attempt.before.holds("records") else resolution.merges
     places = new if placing.places is None else placing.places.unionByName(new.select("key", "person", "profile"))
     founders = places.where(founds_person(change)).select("key")
     counts = tally(
         joined=new.where(F.col("person") < ids.new_person(change, F.lit(0))),
         new_people=founders if placing.places is None else founders.distinct(),
-        merged=merges,
+        merged=placing.merges,
         refused=placing.evidence.where(F.col("outcome") == "refused"),
     )
-    replaced = [frame.select("key") for frame in (intake.amended, intake.restated) if frame is not None]
-    if counts["merged"] or replaced:
-        attempt.move(_moves(attempt, merges, placing.places, replaced))
+    if counts["merged"] or intake.amended_rows or intake.restated_rows:
+        attempt.move(_moves(attempt, intake, placing, counts["merged"]))
     if intake.restated is not None:
-        records = records.unionByName(_restated(attempt, intake.restated, settings), allowMissingColumns=True)
+        records = records.unionByName(intake.restated, allowMissingColumns=True)
     identifiers = [*settings.identifiers, *settings.standard_columns]
     attempt.add("records", records, rows=rows + intake.restated_rows, identifiers=identifiers)
     doubts = resolution.doubts.withColumn("outcome", F.lit("doubt"))
@@ -114,21 +112,16 @@ def _stage(attempt: Attempt, intake: Intake, placing: Placing, chosen: Strategy)
     return counts
 
 
-def _moves(attempt: Attempt, merges: DataFrame, places: DataFrame | None, replaced: list[DataFrame]) -> DataFrame:
+def _moves(attempt: Attempt, intake: Intake, placing: Placing, merges: int) -> DataFrame:
     """One narrow scan of the repository finds the records that were merged, regrouped or replaced."""
     held = attempt.before.records().select("key", "person", "profile", F.col("change").alias("version"))
     held = held.withColumns({"was": F.col("person"), "_profile": F.col("profile")})
-    held = held.join(merges, "person", "left").withColumn("person", F.coalesce("into", "person"))
-    if places is not None:
-        held = relocated(held, places)
-    if replaced:
+    held = merged(held, placing.merges, merges)
+    if placing.places is not None:
+        held = relocated(held, placing.places, placing.regrouped)
+    if replaced := [frame.select("key") for frame in (intake.amended, intake.restated) if frame is not None]:
         versions = reduce(DataFrame.union, replaced).withColumn("_version", F.lit(attempt.number))
+        versions = broadcast_if_small(versions, intake.amended_rows + intake.restated_rows)
         held = held.join(versions, "key", "left").withColumn("version", F.coalesce("_version", "version"))
     moved = (F.col("person") != F.col("was")) | (F.col("profile") != F.col("_profile"))
     return held.where(moved | (F.col("version") == attempt.number)).select("key", "version", "person", "profile", "was")
-
-
-def _restated(attempt: Attempt, restated: DataFrame, settings: Settings) -> DataFrame:
-    """New versions of records that match as they did, and so stay linked as they were."""
-    held = constraints.completed(attempt.before.records(), settings)
-    return restated.join(held.select("key", "person", "profile", "seeded", "linked", *settings.standard_columns), "key")

@@ -1,6 +1,7 @@
 """Finding a person for each record of a batch, and working out what that does to the records already held."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -8,22 +9,24 @@ from pyspark.sql import functions as F
 from poplink.linkage.profiles import standardise
 from poplink.linkage.resolving import Resolution, resolve
 from poplink.operations import constraints, regrouping
+from poplink.operations.intake import Intake
+from poplink.operations.parting import NUMBERS
 from poplink.operations.strategy import Strategy
 from poplink.repository import ids
-from poplink.repository.reading import Repository
+from poplink.repository.reading import Repository, broadcast_if_small
 from poplink.spark import keep
-
-MEMBER = ("key", "person", "profile", "seeded", "was", "former", "settled")
 
 
 @dataclass(frozen=True)
 class Placing:
-    """`records`: the batch, with person and profile. `places`: key, person, profile of those regrouped."""
+    """`records`: the batch, with person and profile. `places`: key, person, profile of those `regrouped`."""
 
     resolution: Resolution
     records: DataFrame
     evidence: DataFrame
+    merges: DataFrame
     places: DataFrame | None = None
+    regrouped: int = 0
 
 
 def place(new: DataFrame, before: Repository, strategy: Strategy, change: int) -> Placing:
@@ -37,55 +40,63 @@ def place(new: DataFrame, before: Repository, strategy: Strategy, change: int) -
     return _resolved(standardise(_unseeded(new), settings), held, decisions, before, strategy, change)
 
 
-def place_amended(new: DataFrame, amended: DataFrame, before: Repository, strategy: Strategy, change: int) -> Placing:
+def place_amended(intake: Intake, before: Repository, strategy: Strategy, change: int) -> Placing:
     """Take amended records out of their people, link them with the new ones, then split anyone no longer connected."""
-    settings = strategy.settings
-    affected = regrouping.members_with(before, amended, settings)
-    staying = keep(regrouping.with_standing_profiles(affected.join(amended, "key", "left_anti")))
-    others = constraints.completed(before.records(), settings).join(affected.select("key"), "key", "left_anti")
-    held = regrouping.as_members(others).unionByName(staying)
-    returning = keep(amended.join(affected.select("key", "seeded", "was"), "key", "inner"))
+    assert intake.amended is not None
+    settings, amended, rows = strategy.settings, intake.amended, intake.amended_rows
+    columns = [*NUMBERS, *settings.standard_columns]
+    affected, count = regrouping.members_with(before, amended, rows, settings)
+    staying = keep(regrouping.without(affected, amended, rows))
+    returning = amended.join(affected.select("key", "seeded", "was"), "key", "inner")
+    held = regrouping.as_members(constraints.completed(before.records(), settings))
+    held = held.join(broadcast_if_small(amended.select("key"), rows), "key", "left_anti")
+    held = relocated(held, staying, count)
 
-    alone = returning.withColumn("profile", F.col("key"))
     ties = ("key", "profile", "seeded", "was")
-    ruled = constraints.seeded_links(staying.select(*ties).union(alone.select(*ties))).withColumn("same", F.lit(True))
-    if (decisions := constraints.decisions_in_force(before)) is not None:
-        ruled = ruled.unionByName(
-            constraints.between_profiles(decisions, held.select(*ties).union(alone.select(*ties)))
-        )
-    incoming = standardise(_unseeded(new).unionByName(returning, allowMissingColumns=True), settings)
-    linked = _resolved(incoming, held, keep(ruled), before, strategy, change)
+    alone = returning.withColumn("profile", F.col("key")).select(*ties)
+    decisions, ruled = constraints.decisions_in_force(before), []
+    if before.holds("seeded_ids"):
+        ruled.append(constraints.seeded_links(staying.select(*ties).union(alone)).withColumn("same", F.lit(True)))
+    if decisions is not None:
+        decisions = keep(decisions)
+        ruled.append(constraints.between_profiles(decisions, held.select(*ties).union(alone)))
+    incoming = standardise(_unseeded(intake.new).unionByName(returning, allowMissingColumns=True), settings)
+    linked = _resolved(
+        incoming, held, keep(reduce(DataFrame.union, ruled)) if ruled else None, before, strategy, change
+    )
 
-    columns = [*MEMBER, *settings.standard_columns]
-    merges = F.broadcast(keep(linked.resolution.merges))
-    held = held.join(merges, "person", "left").withColumn("person", F.coalesce("into", "person"))
     records = keep(linked.records)
-    arrived = records.withColumns({"former": F.lit(None).cast("long"), "settled": F.lit(False)})
-    everyone = held.select(columns).union(arrived.select(columns))
-    people = keep(everyone.join(affected.select("key"), "key", "left_semi").select("person"))
-    members = keep(everyone.join(people, "person", "left_semi"))
-    earlier = regrouping.links_among(before, keep(before.records().join(members.select("key"), "key", "left_semi")))
-    links = regrouping.inherited(earlier, members).unionByName(regrouping.scored_links(linked.evidence))
+    arrived = records.withColumns({"former": F.lit(None).cast("long"), "version": F.lit(change)})
+    everyone = merged(held, linked.merges, rows + intake.new_rows).select(columns).union(arrived.select(columns))
+    members, count = regrouping.people_of(everyone, affected, count)
+    # Evidence is filed under the profiles as they were, so it is looked up among the records as they were.
+    were = before.records().join(members.select("key"), "key", "left_semi").select("key", "profile", "person", "linked")
     regrouped = regrouping.regroup(
-        members.withColumn("former", F.col("profile")),
-        links,
+        members,
+        regrouping.links_among(before, broadcast_if_small(keep(were), count)),
         decisions,
         linked.resolution.model,
         strategy.memory,
         change=change,
+        fresh=regrouping.scored_links(linked.evidence),
     )
     # The seeded links given to `resolve` are not decisions, and regrouping restates those that are.
-    evidence = linked.evidence.where(F.col("weight").isNotNull())
-    evidence = evidence.unionByName(regrouped.evidence.join(evidence, ["left", "right"], "left_anti"))
-    return Placing(linked.resolution, relocated(records, regrouped.places), evidence, regrouped.places)
+    evidence = linked.evidence.where(F.col("weight").isNotNull()).unionByName(regrouped.evidence)
+    places = regrouped.places.select("key", "person", "profile")
+    return replace(linked, records=relocated(records, places, count), evidence=evidence, places=places, regrouped=count)
 
 
-def relocated(records: DataFrame, places: DataFrame) -> DataFrame:
-    """Records, with the person and profile that `places` gives for any of them."""
-    moved = records.join(places.select("key", F.struct("person", "profile").alias("_place")), "key", "left")
-    return moved.withColumns({name: F.coalesce(f"_place.{name}", name) for name in ("person", "profile")}).drop(
-        "_place"
-    )
+def merged(records: DataFrame, merges: DataFrame, rows: int) -> DataFrame:
+    """Records, with the person that theirs went `into` in a batch of `rows`."""
+    joined = records.join(broadcast_if_small(merges, rows), "person", "left")
+    return joined.withColumn("person", F.coalesce("into", "person")).drop("into")
+
+
+def relocated(records: DataFrame, places: DataFrame, rows: int) -> DataFrame:
+    """Records, with the person and profile that `places`, of about `rows`, gives for any of them."""
+    places = broadcast_if_small(places.select("key", F.struct("person", "profile").alias("_place")), rows)
+    columns = {name: F.coalesce(f"_place.{name}", name) for name in ("person", "profile")}
+    return records.join(places, "key", "left").withColumns(columns).drop("_place")
 
 
 def _unseeded(records: DataFrame) -> DataFrame:
@@ -110,7 +121,10 @@ def _resolved(
         method=strategy.memory.method,
         threshold=strategy.memory.threshold,
         decisions=decisions,
+        adapt=not strategy.memory.pinned and settings.retrain_growth > 0,
     )
     person = F.coalesce("person", ids.new_person(change, F.col("leader")))
     records = resolution.records.withColumns({"person": person, "linked": F.lit(change)})
-    return Placing(resolution, records, resolution.evidence)
+    return Placing(
+        resolution, records, resolution.evidence, resolution.merges if held is None else keep(resolution.merges)
+    )

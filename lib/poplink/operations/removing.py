@@ -5,7 +5,7 @@ from functools import reduce
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from poplink import files
+from poplink import files, scratch
 from poplink.errors import PoplinkError
 from poplink.files.spec import Location
 from poplink.linkage import matching
@@ -16,7 +16,7 @@ from poplink.operations.intake import ID
 from poplink.operations.summary import Summary, founds_person, tally
 from poplink.progress import step
 from poplink.repository import ids, upkeep
-from poplink.repository.reading import Repository
+from poplink.repository.reading import Repository, broadcast_if_small
 from poplink.repository.writing import Attempt, changing
 from poplink.spark import keep
 
@@ -76,6 +76,7 @@ def finish_erasing(repository: Repository) -> None:
             theirs = {part: values - foreign[part] for part, values in unheld.items()}
             upkeep.replace_models(repository, {number: m.without(theirs).to_json() for number, m in models.items()})
         upkeep.purge(repository)
+        scratch.sweep()
 
 
 def only_source(repository: Repository, cure: str) -> str:
@@ -103,7 +104,12 @@ def _listed(table: Table, repository: Repository, source: str | None, source_col
 
 def _found(listed: DataFrame, records: DataFrame, removed: DataFrame) -> DataFrame:
     """key, tomb of the listed records. A mistyped id must not pass for a removal, so one never seen is refused."""
-    found = keep(records.select("key", *ID).join(listed, ID, "inner").select("key", "tomb").distinct())
+    found = keep(
+        records.select("key", *ID)
+        .join(broadcast_if_small(listed, listed.count()), ID, "inner")
+        .select("key", "tomb")
+        .distinct()
+    )
     unknown = listed.join(found.union(removed), "tomb", "left_anti")
     if count := unknown.count():
         raise PoplinkError(f"The repository does not hold {named_ids(unknown, count)}. Nothing was removed.")
@@ -112,11 +118,11 @@ def _found(listed: DataFrame, records: DataFrame, removed: DataFrame) -> DataFra
 
 def _remove(attempt: Attempt, command: str, found: DataFrame, counts: dict[str, int]) -> Repository:
     """Publish the removal, adding to `counts` what it did to people."""
-    before = attempt.before
+    before, rows = attempt.before, sum(counts.values())
     with step("Regrouping the people affected"):
-        members = regrouping.members_with(before, found, before.settings)
+        members, _ = regrouping.members_with(before, found, rows, before.settings)
         regrouped = regrouping.regroup(
-            members.join(found, "key", "left_anti"),
+            regrouping.without(members, found, rows),
             regrouping.links_among(before, members),
             constraints.decisions_in_force(before),
             before.model,
@@ -124,9 +130,7 @@ def _remove(attempt: Attempt, command: str, found: DataFrame, counts: dict[str, 
             change=attempt.number,
         )
         removals = found.join(members.select("key", "was"), "key", "left")
-        moves = attempt.move(
-            regrouping.moves(members, regrouped.places).unionByName(removals, allowMissingColumns=True)
-        )
+        moves = attempt.move(regrouped.moves.unionByName(removals, allowMissingColumns=True))
         done = tally(new_people=moves.where(founds_person(attempt.number)), held=removals.dropna(subset="was"))
     counts["new_people"] = done["new_people"]
     attempt.add("evidence", regrouped.evidence, rows=done["held"])

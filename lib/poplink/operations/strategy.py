@@ -44,12 +44,11 @@ def choose(
     remembered = Settings.model_validate(memory.settings)
     given = config if config is None or isinstance(config, Settings) else load_settings(config)
     pinned = model if model is None or isinstance(model, Model) else _read_model(model)
-    settings = given or remembered
+    settings = remembered if given is None else _overlaid(remembered, given)
     if pinned is not None:
         if given is not None and "fields" in given.model_fields_set and given.fields != pinned.settings.fields:
             raise PoplinkError("The --model was trained on other [fields] than --config names. Give one or the other.")
         settings = pinned.settings.model_copy(update={name: getattr(settings, name) for name in OPERATING})
-    settings = settings.model_copy(update={"sources": remembered.sources | settings.sources})
     if sum(source.one_record_per_person or source.deaths for source in settings.sources.values()) > SOLE_SOURCES:
         raise PoplinkError(f"At most {SOLE_SOURCES} sources can be declared deaths or one record per person.")
 
@@ -116,13 +115,23 @@ def after_delivery(strategy: Strategy, delivery: Delivery, *, added: int) -> Str
 def with_model(strategy: Strategy, model: Model, change: int) -> tuple[Memory, str | None]:
     """What a change that used `model` hands on, and the model's JSON if the change must store it."""
     memory = strategy.memory
-    if strategy.model is not None and not strategy.new_model:
+    # `resolve` gives the model back with this run's limits, or retrains it for a batch that it does not fit.
+    given = strategy.model and strategy.model.model_copy(update={"settings": model.settings})
+    if model == given and not strategy.new_model:
         return memory, None
     if not model.converged:
         log.warning("Training did not converge, so weights may be poor. Check the links, or `poplink train` later.")
     fields = sorted({name for names in memory.fields.values() for name in names})
     update = {"model_from": change, "trained_on": memory.records, "trained_fields": fields}
     return memory.model_copy(update=update), model.to_json()
+
+
+def _overlaid(remembered: Settings, given: Settings) -> Settings:
+    """Settings on matching go together, so any one of them replaces all. The others are replaced one by one."""
+    named = given.model_fields_set
+    matching = remembered if named and named <= OPERATING else given
+    operating = {name: getattr(given if name in named else remembered, name) for name in OPERATING}
+    return matching.model_copy(update=operating | {"sources": remembered.sources | given.sources})
 
 
 def _matching(settings: Settings) -> dict[str, object]:

@@ -24,9 +24,8 @@ def verify(repository: Location, *, spark: SparkSession | None = None) -> list[s
         standard = [name for name in state.records().columns if name.startswith("std_")]
         records = keep(
             state.records().select(
-                *("key", "person", "profile", "seeded", "linked", "source", "record_id"),
-                # Records that were linked under other settings have other columns.
-                F.struct(*[F.col(name) for name in standard] or [F.lit(0)]).alias("standard"),
+                *("key", "person", "profile", "seeded", "change", "linked", "source", "record_id"),
+                F.struct(*standard).alias("standard"),
             )
         )
         counts = tally(held=records, **_suspects(state, records))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,7 +38,9 @@ class Folder:
             return False
         if not storage.exists(self / MARKER):
             # A writer that was killed while it made the folder leaves the lock, and perhaps half a marker.
-            if entry.is_folder and all(each.name in (LOCK, DRAFT) for each in storage.listing(self.location)):
+            if entry.is_folder and all(
+                each.name in (LOCK, DRAFT, ".DS_Store") for each in storage.listing(self.location)
+            ):
                 return False
             raise PoplinkError(f"{self.location} is not a poplink repository. Name one, or a new or empty folder.")
         try:
@@ -80,7 +82,8 @@ class Folder:
             finally:
                 # The folder's own mode already shuts others out; this keeps a copy of any part of it private too.
                 for path in self.local.rglob("*"):
-                    path.chmod(path.stat().st_mode & 0o700)
+                    with suppress(FileNotFoundError):
+                        path.chmod(path.stat().st_mode & 0o700)
 
 
 def no_repository(folder: Folder) -> PoplinkError:

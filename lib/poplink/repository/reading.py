@@ -124,9 +124,13 @@ class Repository:
         """The review decisions in force: left < right (record keys), same, change. One lapses with either record."""
         made = self.rows("decisions").groupBy("left", "right")
         latest = made.agg(F.max_by("same", "change").alias("same"), F.max("change").alias("change"))
-        for end in ("left", "right"):
+        for end in ("left", "right") if self.has_removals else ():
             latest = latest.join(self.removed().select(F.col("key").alias(end)), end, "left_anti")
         return latest.select("left", "right", "same", "change")
+
+    @property
+    def has_removals(self) -> bool:
+        return any(change.command in ("delete", "erase") for change in self.history.live())
 
     def removed(self) -> DataFrame:
         """The records deleted or erased: key, and tomb (see `ids.tombstone`)."""

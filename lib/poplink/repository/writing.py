@@ -30,11 +30,11 @@ ROWS_A_FILE = 1_000_000
 class Attempt:
     """One try at the next change. Until `publish` returns, no reader sees any of it."""
 
-    def __init__(self, before: Repository, locks: ExitStack) -> None:
+    def __init__(self, before: Repository, founding: ExitStack | None) -> None:
         self.before = before
         self.number = before.history.last + 1
         self.token = secrets.randbits(63)
-        self._locks = locks
+        self._founding = founding  # For a repository that is yet to be made: where to put its lock.
         self._rows: dict[str, DataFrame] = {}
         self._moves = 0
 
@@ -87,8 +87,10 @@ class Attempt:
         overtaken = PoplinkError(
             f"Another command changed {folder.location} while this one ran. This one changed nothing: run it again."
         )
-        if not history.last and not folder.holds_repository():
-            self._locks.enter_context(folder.locked())
+        if self._founding is not None:
+            self._founding.enter_context(folder.locked())
+            if folder.holds_repository():
+                raise overtaken
             folder.mark()
         try:
             with ThreadPoolExecutor() as threads:
@@ -98,8 +100,7 @@ class Attempt:
             commit.options(txnAppId="poplink", txnVersion=self.number).save(folder / "commits")
         except DeltaConcurrentModificationException:
             raise overtaken from None
-        tokens = tables.load(spark, folder, "commits").where(F.col("change") == self.number).select("token").collect()
-        if [row.token for row in tokens] != [self.token]:
+        if folder.local is None and tables.read_history(spark, folder)[self.number].token != self.token:
             raise overtaken
         return Repository(spark, folder, History([*history.changes, change]))
 
@@ -114,7 +115,7 @@ def changing(
     """
     folder = Folder(os.fspath(location))
     with working(spark), ExitStack() as locks:
-        if folder.holds_repository():
+        if exists := folder.holds_repository():
             locks.enter_context(folder.locked())
             before = Repository(spark, folder, tables.read_history(spark, folder))
         else:
@@ -124,7 +125,7 @@ def changing(
         if not purges and storage.exists(folder / ERASING):
             raise PoplinkError(f"An erase of {folder.location} has not finished: run it again, or `poplink maintain`.")
         try:
-            yield Attempt(before, locks)
+            yield Attempt(before, None if exists else locks)
         except (Py4JJavaError, PySparkException) as error:
             if cause := next((cause for cause in FULL_DISK if cause in str(error)), None):
                 raise PoplinkError(
