@@ -20,7 +20,15 @@ from poplink.operations.seeding import seed
 from poplink.reports.study import study_report
 from poplink.synthetic.admissions import admissions_table
 
-MODEL = Model(settings=Settings(), fields=(), passes=(), threshold=20, join_threshold=25)
+MODEL = Model(
+    settings=Settings(),
+    fields=(),
+    passes=(),
+    threshold=20,
+    join_threshold=25,
+    merge_threshold=25,
+    best_link_threshold=15,
+)
 THRESHOLDS = [10, 15, 20, 25, 30]
 
 
@@ -52,7 +60,7 @@ def test_findings():
 
 def test_report_on_a_file_too_easy_to_tell_methods_apart():
     page = study_report(made_up(lambda error: dict.fromkeys(METHODS, [1.0] * 5), duplicated=2))
-    assert "--method merge --threshold 20" in page
+    assert "--method merge --threshold 25" in page
     assert "merge made none" in page
     assert "Only 2 people could be duplicated" in page
 
@@ -65,7 +73,9 @@ def test_command(spark, poplink, tmp_path):
     assert code == 0, messages
     results = pd.read_csv(tmp_path / "study" / "results.csv")
     assert list(results.columns) == ["repository_error", "method", "threshold", "precision", "recall", "f"]
-    assert len(results) == len(results.drop_duplicates(["repository_error", "method", "threshold"])) == 4 * 4 * 3
+    assert {5, 60} < set(results.threshold)
+    assert len(results) == len(results.drop_duplicates(["repository_error", "method", "threshold"]))
+    assert len(results) == 4 * 4 * results.threshold.nunique()
     best = results.groupby(["method", "repository_error"]).f.max()
     assert best["best-link", 0] > best["best-link", 0.05] > 0.5
     assert best["merge"].max() - best["merge"].min() < 0.01
@@ -98,10 +108,10 @@ def labelled(spark):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("method", "offset"), [*((method, -8) for method in METHODS), ("repair", 0), ("repair", 10)])
+@pytest.mark.parametrize(("method", "offset"), list(zip(METHODS, (8, -8, -8, 0), strict=True)))
 def test_replay_equals_real_linkage(spark, labelled, tmp_path, method, offset):
     table, ((scored, truth, quarter), model, _) = labelled
-    batch, threshold, folder = quarter.copy(), model.threshold + offset, tmp_path / "repository"
+    batch, threshold, folder = quarter.copy(), model.even + offset, tmp_path / "repository"
     batch[repository(truth, scored.profile, 0.05, seed=0)] = SEEDED
     seeded, *quarters = (spark.createDataFrame(table.filter(batch == number)) for number in np.unique(batch))
     seed(seeded, folder, person="alone", order="arrived")

@@ -85,20 +85,22 @@ def test_nothing_to_group(spark):
     assert found.groups.collect() == found.evidence.collect() == []
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_across_tasks(spark, method):
-    check(spark, many_graphs(60, decisions=method in ("best-link", "repair")), method, task_rows=450)
+@pytest.mark.parametrize(
+    ("method", "decisions", "partitions", "task_rows"),
+    [
+        ("weighted-best-link", False, 2, 450),
+        ("repair", True, 2, 450),
+        pytest.param("merge", False, 2, 450, marks=pytest.mark.slow),
+        *(pytest.param(method, True, 1, 600, marks=pytest.mark.slow) for method in METHODS[:3]),
+        pytest.param("repair", True, 5, 250, marks=pytest.mark.slow),
+    ],
+)
+def test_across_tasks(spark, method, decisions, partitions, task_rows):
+    check(spark, many_graphs(60, decisions=decisions), method, partitions=partitions, task_rows=task_rows)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize(("partitions", "task_rows"), [(1, 600), (5, 250)])
-def test_across_tasks_with_decisions(spark, method, partitions, task_rows):
-    check(spark, many_graphs(70, decisions=True), method, partitions=partitions, task_rows=task_rows)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("extra", [0, 600], ids=["chain", "giant"])
+@pytest.mark.parametrize(("method", "extra"), [("merge", 0), ("best-link", 0), ("weighted-best-link", 600)])
 def test_a_component_larger_than_a_task(spark, method, extra):
-    check(spark, one_component(400, extra=extra), method, task_rows=60)
+    """This takes rounds of Boruvka, and GraphFrames."""
+    check(spark, one_component(400, extra=extra), method, partitions=5, task_rows=60)

@@ -40,7 +40,7 @@ def study(
     except ValueError:
         raise PoplinkError("--thresholds takes weights between commas, such as 10,15,20.") from None
     for path in outputs(out):
-        check_output(path, inputs=files)
+        check_output(path, inputs=files, text=True)
     found = study(
         Files(files, options),
         truth=truth,

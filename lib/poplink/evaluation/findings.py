@@ -28,13 +28,13 @@ class Study:
     def best(self) -> pd.DataFrame:
         """A row for each (repository_error, method).
 
-        threshold, f: the best of the sweep. own_f: F at the model's threshold, which needs no truth.
+        threshold, f: the best of the sweep. own_f: F at the threshold that the model gives the method.
         removed, own_removed: the share of the errors (1 - F) of merge at its best that those remove.
         low, high: the unbroken range of thresholds near the best; `open` if it meets an end of the sweep.
         """
         curves = self.results.sort_values("threshold").groupby(["repository_error", "method"])
         keys = pd.MultiIndex.from_product([sorted(set(self.results.repository_error)), METHODS], names=curves.keys)
-        best = pd.DataFrame([self._peak(curves.get_group(key)) for key in keys], index=keys)
+        best = pd.DataFrame([self._peak(curves.get_group(key), key[1]) for key in keys], index=keys)
         of_merge = 1 - best.f.xs("merge", level="method")
         for name, f in (("removed", best.f), ("own_removed", best.own_f)):
             best[name] = 1 - (1 - f).div(of_merge.where(of_merge > 0), level="repository_error")
@@ -45,17 +45,17 @@ class Study:
 
         Among equals, the threshold nearest the model's, then the simpler method.
         """
-        results = self.results
+        results, own = self.results, self.model.threshold_for
         behind = results.groupby("repository_error").f.transform("max") - results.f
         worst = behind.groupby([results.method, results.threshold]).max()
         method, threshold = min(
-            worst.index, key=lambda key: (worst[key], abs(key[1] - self.model.threshold), METHODS.index(key[0]))
+            worst.index, key=lambda key: (worst[key], abs(key[1] - own(key[0])), METHODS.index(key[0]))
         )
         return method, float(threshold), float(worst[method, threshold])
 
-    def _peak(self, curve: pd.DataFrame) -> dict[str, float]:
+    def _peak(self, curve: pd.DataFrame, method: str) -> dict[str, float]:
         thresholds, f = curve.threshold.to_numpy(), curve.f.to_numpy()
-        from_model = abs(thresholds - self.model.threshold)
+        from_model = abs(thresholds - self.model.threshold_for(method))
         peak = np.lexsort((from_model, -f))[0]
         far = np.flatnonzero(f < f[peak] - NEAR)
         low, high = far[far < peak].max(initial=-1) + 1, far[far > peak].min(initial=len(f)) - 1

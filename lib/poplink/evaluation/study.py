@@ -15,18 +15,20 @@ from poplink.evaluation.findings import Study
 from poplink.evaluation.replay import Scored
 from poplink.evaluation.trials import REPOSITORY_ERRORS, Labelled, Trial, repository, run_trials, sweep
 from poplink.files import ROW, Wanted
+from poplink.grouping import METHODS
 from poplink.grouping.distributed import one_task_rows
 from poplink.grouping.repair import PAIR_FACTS
 from poplink.linkage.matching import Matching
 from poplink.linkage.model import Model
 from poplink.linkage.profiles import collapse, standardise
 from poplink.linkage.settings import Settings, Source, load_settings
+from poplink.linkage.training import train_on
 from poplink.operations.delivery import DEFAULT_SOURCE, Table, load, session_of
 from poplink.operations.strategy import Config
 from poplink.progress import log, step
 from poplink.spark import keep, working
 
-OFFSETS = range(-12, 13, 2)  # Bits either side of the model's threshold.
+OFFSETS = range(-10, 13, 2)  # Bits from the weight at which a pair is as likely one person as two.
 RESULTS = (
     "repository_error double, method string, threshold double, join_threshold double, "
     "precision double, recall double, f double"
@@ -54,11 +56,12 @@ def study(
     """Link a labelled file to repositories of four qualities, quarter by quarter, by every method and threshold.
 
     `truth` and `date` name the columns of each record's true person and of its date. The truth builds the repositories
-    and measures the results; the model never sees it. `thresholds` replaces the range around the model's own.
+    and measures the results. The model sees only the complete repository, as after `seed`.
+    `thresholds` replaces the range around the model's own.
     """
     if seed < 0:
         raise PoplinkError("--seed cannot be negative.")
-    prepared = prepare(records, truth=truth, date=date, config=config, source=source, thresholds=thresholds)
+    prepared = prepare(records, truth=truth, date=date, config=config, source=source, thresholds=thresholds, seed=seed)
     return conduct(session_of(records), prepared, seed=seed)
 
 
@@ -70,8 +73,9 @@ def prepare(
     config: Config = None,
     source: str = DEFAULT_SOURCE,
     thresholds: Sequence[float] = (),
+    seed: int | None = 0,
 ) -> Prepared:
-    """Train and score as a first `link` of the whole file would, and fetch the outcome as numbers."""
+    """Train on the whole file and score it. `seed` draws the repository that training knows of; None gives it none."""
     if not all(map(math.isfinite, thresholds)):
         raise PoplinkError("Each threshold must be a weight in bits.")
     settings = config if isinstance(config, Settings) else load_settings(config)
@@ -84,16 +88,16 @@ def prepare(
         with step("Finding distinct profiles"):
             collapsed = keep(collapse(standardise(frame, settings), settings))
             profiles = collapsed.where("key = profile").withColumnRenamed("_records", "records")
+            keys, people, quarter = _in_time_order(collapsed)
         matching = Matching(profiles, None, settings)
-        model = matching.train()
-        if not model.converged:
-            log.warning("Training did not converge, so weights may be poor.")
-        usual = range(1, len(settings.rules) + 1) if settings.rules else (model.threshold + bits for bits in OFFSETS)
-        swept = sorted({model.threshold, *(float(weight) for weight in thresholds or [round(w, 6) for w in usual])})
+        with step("Training"):
+            model = _trained(matching, keys[:0] if seed is None else keys[repository(people, keys, 0, seed)])
+        usual = range(1, len(settings.rules) + 1) if settings.rules else [round(model.even + w, 6) for w in OFFSETS]
+        swept = sorted(set(map(float, [*(thresholds or usual), *map(model.threshold_for, METHODS)])))
         with step("Scoring"):
             pairs = keep(matching.score(model, swept[0]).select("left", "right", "weight", *PAIR_FACTS))
             _within_limit(spark, count + pairs.count())
-            return Prepared(_labelled(collapsed, pairs), model, swept)
+            return Prepared(Labelled(Scored.of(keys, pairs.toArrow()), people, quarter), model, swept)
 
 
 def conduct(spark: SparkSession, prepared: Prepared, *, seed: int = 0) -> Study:
@@ -159,10 +163,21 @@ def _within_limit(spark: SparkSession, rows: int) -> None:
         )
 
 
-def _labelled(collapsed: DataFrame, pairs: DataFrame) -> Labelled:
+def _in_time_order(collapsed: DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each record's profile key, true person and quarter."""
     table = collapsed.select("key", "profile", "truth", "_day").toArrow()
     table = table.sort_by([("_day", "ascending"), ("key", "ascending")])
     year, month = np.divmod(table["_day"].to_numpy() // 100, 100)
-    quarter = pd.factorize(4 * year + (month - 1) // 3)[0] + 1
     truth = table["truth"].combine_chunks().dictionary_encode().indices.to_numpy()
-    return Labelled(Scored.of(table["profile"].to_numpy(), pairs.toArrow()), truth, quarter)
+    return table["profile"].to_numpy(), truth, pd.factorize(4 * year + (month - 1) // 3)[0] + 1
+
+
+def _trained(matching: Matching, seeded: np.ndarray) -> Model:
+    """Train as `link` does after `seed`: knowing only that the profiles with the keys `seeded` are different people."""
+    table, fraction = matching.sample
+    keys = table["key"].to_numpy()
+    table = table.append_column("person", pa.array(keys, mask=~np.isin(keys, seeded)))
+    model = train_on(table, matching.settings, fraction=fraction)
+    if not model.converged:
+        log.warning("Training did not converge, so weights may be poor.")
+    return model

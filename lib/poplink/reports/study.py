@@ -67,7 +67,7 @@ def _by_threshold(study: Study) -> Figure:
     for axes, (error, trials) in zip(panels, results.groupby("repository_error"), strict=True):
         for method in METHODS:
             axes.plot("threshold", "f", data=trials[trials.method == method], label=method, **STYLES[method])
-        axes.axvline(study.model.threshold, color="#999999", linestyle=":", label="the model's threshold")
+        axes.axvline(study.model.threshold, color="#999999", linestyle=":", label="the model's threshold for repair")
         # Merge falls to nothing at low thresholds, which would flatten everything else.
         peaks = trials.groupby("method").f.max()
         depth = max(3 * (1 - peaks.min()), 0.02)
