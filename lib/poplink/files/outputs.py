@@ -14,10 +14,10 @@ TABLES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet", ".delta")
 MARKER = "_poplink"
 
 
-def suffix(out: Location, allowed: tuple[str, ...] = TABLES) -> str:
+def suffix(out: Location) -> str:
     """The format that an output's name asks for."""
     name = os.fspath(out).rstrip("/").lower()
-    if not (found := next((each for each in allowed if name.endswith(each)), None)):
+    if not (found := next((each for each in TABLES if name.endswith(each)), None)):
         raise PoplinkError(f"{out}: end the name with one of {', '.join(TABLES)}, to choose a format.")
     return found
 
@@ -28,7 +28,7 @@ def check_output(out: Location, *, inputs: Locations = (), text: bool = False) -
     With `text` it is for `write_text`, and may have any name.
     """
     if not text:
-        suffix(out, (*TABLES, ".html"))
+        suffix(out)
     check_place(out, inputs)
 
 
