@@ -1,6 +1,6 @@
 """Synthetic admissions as a DataFrame: each task makes whole chunks, and one shuffle puts them in order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -15,7 +15,7 @@ def synthetic_admissions(spark: SparkSession, records: int, *, profile: str = "w
     """The rows of `admissions_table`, in the same order, whatever the number of cores."""
     count = chunks(records, profile, seed)
 
-    def generate(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def generate(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
             for index in batch["id"].to_pylist():
                 yield from chunk(index, records, profile=profile, seed=seed).to_batches()

@@ -2,7 +2,7 @@
 
 import importlib
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from random import Random
@@ -67,7 +67,7 @@ def _nicknames() -> NickNamer:
 
 def _listed(kind: str, locales: Iterable[str]) -> list[str]:
     """Faker's names for these locales: commonest first where it gives weights, else in a fixed shuffled order."""
-    shares: Counter[str] = Counter()
+    shares: dict[str, float] = defaultdict(float)
     for locale in locales:
         names = getattr(importlib.import_module(f"faker.providers.person.{locale}").Provider, kind)
         weights = names if isinstance(names, Mapping) else dict.fromkeys(names, 1)

@@ -55,7 +55,7 @@ def register(
     fields["dob"][unidentified & chance(rng, size, 0.7)] = "1900-01-01"
 
     # Gaps come together, and follow a person: a hospital that withholds one name withholds both, from its regulars.
-    gaps = {}
+    gaps: dict[str, np.ndarray] = {}
     for together in (("given_names", "surname"), ("address", "suburb", "postcode"), ("sex",), ("dob",)):
         draw = np.where(chance(rng, size, 0.5), rng.random(len(people))[person], rng.random(size))
         gaps |= {field: draw < missing[field] for field in together}
