@@ -1,14 +1,17 @@
 """Coding Arrow batches inside a task. Each worker codes a distinct text once and remembers it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from poplink.causes.codes import CodeSystem
+from poplink.causes.codes import ANY_AGE, CodeSystem
+from poplink.causes.collecting import uncollected
 from poplink.causes.conflicts import SEXES, sex_of, years_of
 from poplink.causes.methods import AnyCoder
+from poplink.causes.model import Codes
 from poplink.causes.results import Coding
 
 BETWEEN_CAUSES = " | "
@@ -52,29 +55,39 @@ class BatchCoder:
             added["needs_review"] = pc.or_(added["needs_review"], added["conflict"].is_valid())
         return list(added.values())
 
+    @uncollected()
     def _table(self, texts: Sequence[str]) -> pa.Table:
         rows = [(text, *self._row(coding)) for text, coding in zip(texts, self._coder.code(texts), strict=True)]
         return pa.table(list(map(list, zip(*rows, strict=True))), schema=self._schema)
 
-    def _row(self, coding: Coding) -> list[object]:
-        row: list[object] = [None] * 5
+    def _row(self, coding: Coding) -> tuple[object, ...]:
+        codes, descriptions, words, confidences, classifiers, *_ = list(zip(*coding.causes, strict=True)) or [()] * 5
+        joined, described, limits = self._of_codes(codes, descriptions)
+        whole = (coding.primary, coding.unused or None, coding.status, coding.needs_review)
         if self._form == "long":
-            row = [[cause[: len(CAUSE)] for cause in coding.causes]]
-        elif coding.causes:
-            codes, descriptions, words, confidences, classifiers, _, _ = zip(*coding.causes, strict=True)
-            each = (descriptions, words, [f"{confidence:.2f}" for confidence in confidences], classifiers)
-            # ICD10h has bars in its descriptions.
-            row = [" ".join(codes), *(BETWEEN_CAUSES.join([part.replace("|", "/") for part in all]) for all in each)]
-        row += [coding.primary, coding.unused or None, coding.status, coding.needs_review]
+            return [cause[: len(CAUSE)] for cause in coding.causes], *whole, *limits
+        shown = _joined(map(_two_places, confidences))
+        row = joined, described, _joined(words), shown, _joined(classifiers), *whole
         if self._form == "review":
-            described = (f"{code} {self._system.facts(code).description}".strip() for code in coding.suggestions)
-            row.append(BETWEEN_CAUSES.join(described) or None)
-        sexes, youngest, oldest = 0, 0.0, 200.0
-        for cause in coding.causes:
-            facts = self._system.facts(cause.code)
-            sexes |= SEXES.get(facts.sex, 0)
-            youngest, oldest = max(youngest, facts.ages[0]), min(oldest, facts.ages[1])
-        return [*row, sexes, youngest, oldest]
+            suggested = (f"{code} {self._system.facts(code).description}".strip() for code in coding.suggestions)
+            return *row, _joined(suggested), *limits
+        return row + limits
+
+    def _of_codes(self, codes: Codes, descriptions: Codes) -> tuple[str | None, str | None, tuple[float, ...]]:
+        sexes, youngest, oldest = 0, *ANY_AGE
+        for facts in map(self._system.facts, codes):
+            if facts.sex or facts.ages != ANY_AGE:
+                sexes |= SEXES.get(facts.sex, 0)
+                youngest, oldest = max(youngest, facts.ages[0]), min(oldest, facts.ages[1])
+        return " ".join(codes) or None, _joined(descriptions), (sexes, youngest, oldest)
+
+
+_two_places = lru_cache(maxsize=2000)("{:.2f}".format)
+
+
+def _joined(parts: Iterable[str]) -> str | None:
+    """One cell for several causes. A bar within a part, as in ICD10h's descriptions, becomes a slash."""
+    return "\0".join(parts).replace("|", "/").replace("\0", BETWEEN_CAUSES) or None
 
 
 def _conflicts(rows: pa.Table, ages: pa.Array | None, sexes: pa.Array | None) -> pa.Array:

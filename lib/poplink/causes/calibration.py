@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from poplink.causes.learned import PRIOR, Evidence, Floats, Learned, chances
 from poplink.causes.lexicon import Lexicon
-from poplink.causes.model import LISTED
+from poplink.causes.model import TITLES
 
 FOLDS = 5
 MOST_EXAMPLES = 6000
@@ -16,7 +16,7 @@ _PULL_TO_PRIOR = 2.0
 
 def calibrate(lexicon: Lexicon) -> dict[str, float]:
     """Weights under which the user's terms, each left out in turn, are best predicted from the rest."""
-    own = sorted(phrase for phrase, votes in lexicon.phrases.items() if votes.source != LISTED)
+    own = sorted(phrase for phrase, votes in lexicon.phrases.items() if votes.source not in TITLES)
     if len(own) < 10 * FOLDS:
         return dict(PRIOR)
     random.Random(0).shuffle(own)
@@ -33,7 +33,9 @@ def calibrate(lexicon: Lexicon) -> dict[str, float]:
             evidence = learned.evidence(asked)
             rows = [lexicon.phrases[phrase].rows for phrase in asked]
             pairs = zip(evidence.phrase.tolist(), evidence.label.tolist(), strict=True)
-            truths += [rows[phrase][learned.labels[label]] / rows[phrase].total() for phrase, label in pairs]
+            truths += [
+                rows[phrase].get(learned.labels[label], 0) / sum(rows[phrase].values()) for phrase, label in pairs
+            ]
             parts.append(evidence._replace(phrase=evidence.phrase + phrases))
             phrases += len(asked)
     weights = _fit(Evidence(*map(np.concatenate, zip(*parts, strict=True))), np.array(truths))

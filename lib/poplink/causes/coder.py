@@ -6,9 +6,10 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from poplink.causes.collecting import uncollected
 from poplink.causes.language import AND, COMMA, DENIALS_AFTER, LITTLE, MAYBE_AND, NARRATIVE, OR
-from poplink.causes.lexicon import Lexicon, Match, deny
-from poplink.causes.model import REVIEWED, Model
+from poplink.causes.lexicon import Lexicon, Match, deny, is_perinatal
+from poplink.causes.model import REVIEWED, TRAINED, Model
 from poplink.causes.results import Cause, Coding, conclude, unreadable
 from poplink.causes.spelling import everyday_words, medical_words
 from poplink.causes.words import Word, composed, read
@@ -16,9 +17,11 @@ from poplink.causes.words import Word, composed, read
 if TYPE_CHECKING:
     from poplink.causes.learned import Guess, Learned
 
-# A guess is given only if its category is at least this likely. Below that it is a suggestion for review.
-ACCEPT_FROM, ACCEPT_ANYWAY = 0.2, 0.3
-WHOLE, PART = 0.75, 0.5
+# How likely a guess's category must be for it to be given; below that it is a suggestion for review. A phrase that
+# holds no whole term may be another disease altogether, and it takes a large training file to tell how likely that is.
+ACCEPT_WITH_TERM, ACCEPT_CALIBRATED, ACCEPT_OTHERWISE = 0.15, 0.2, 0.7
+TERMS_TO_CALIBRATE = 500
+WHOLE = 0.75  # the share of a term's or a phrase's n-grams that counts as all of it
 _LISTING = (AND, MAYBE_AND, COMMA, OR)
 _BATCH = 20_000
 
@@ -33,17 +36,15 @@ class Run:
     shared: list[Word] = field(default_factory=list)
     suggestion: tuple[str, ...] = ()
 
+    @property
+    def is_open(self) -> bool:
+        """Whether the learned classifier should be asked."""
+        return not self.denied and (self.match is None or (self.match.shaky and not self.shared))
+
 
 def telling(words: Sequence[Word]) -> list[Word]:
     """The words that may name a cause."""
     return [word for word in words if word.plain not in NARRATIVE and not word.plain.isdigit()]
-
-
-def _believable(guess: "Guess") -> bool:
-    """Whether a guess rests on enough. A phrase that differs from a term on both sides is another term."""
-    holds_term = guess.term_covered >= WHOLE
-    within_code = guess.phrase_covered >= WHOLE and guess.term_covered >= PART
-    return guess.category_confidence >= (ACCEPT_FROM if holds_term or within_code else ACCEPT_ANYWAY)
 
 
 class Coder:
@@ -52,6 +53,8 @@ class Coder:
     def __init__(self, model: Model) -> None:
         self.model, self.system = model, model.system
         self.lexicon = Lexicon(model)
+        calibrated = sum(votes.source == TRAINED for votes in self.lexicon.phrases.values()) >= TERMS_TO_CALIBRATE
+        self._accept = ACCEPT_CALIBRATED if calibrated else ACCEPT_OTHERWISE
 
     @cached_property
     def learned(self) -> "Learned":
@@ -60,6 +63,7 @@ class Coder:
 
         return Learned(self.lexicon.phrases, self.system, self.model.weights)
 
+    @uncollected()
     def code(self, texts: Sequence[str]) -> list[Coding]:
         """The coding of each text."""
         codings = [unreadable(text) for text in texts]
@@ -75,7 +79,7 @@ class Coder:
         written = [read(text) for text in texts]
         self.lexicon.speller.prepare(word for words in written for word in words)
         cut = [self._cut(text, words) for text, words in zip(texts, written, strict=True)]
-        open_runs = [run for runs in cut for run in runs if not (run.match or run.denied)]
+        open_runs = [run for runs in cut for run in runs if run.is_open]
         phrases = list(dict.fromkeys(filter(None, map(self._phrase, open_runs))))
         guesses = (
             dict(zip(phrases, self.learned.classify(phrases), strict=True)) if self.lexicon.phrases and phrases else {}
@@ -91,10 +95,14 @@ class Coder:
         for run in runs:
             first = run.words[0]
             run.denied = first.denied
-            if not run.denied and (found := self.lexicon.find(run.words)):
-                run.match = self.lexicon.as_written(text[first.start : run.words[-1].end]) or found
-            elif first.key[0] == "!" or any(word.plain in DENIALS_AFTER for word in run.words):
+            run.match = None if first.denied else self.lexicon.within(text, run.words)
+            if not run.match and (first.key[0] == "!" or any(word.plain in DENIALS_AFTER for word in run.words)):
                 run.denied = True
+        for place in range(len(runs) - 1, 0, -1):  # "Bronchitis, acute": a stray word completes the term beside it.
+            before, run = runs[place - 1 : place + 1]
+            stray = not (before.match and run.match) and not (before.denied or run.denied)
+            if stray and run.words[0].gap <= COMMA and (match := self.lexicon.find(before.words + run.words)):
+                runs[place - 1 : place + 1] = [Run(before.words + run.words, match)]
         for before, run in pairwise(runs):
             if before.denied and run.words[0].gap == OR:
                 run.match, run.denied = None, True
@@ -143,27 +151,28 @@ class Coder:
     def _stems(self) -> set[str]:
         return {key[:5] for key in self.lexicon.speller.uses}
 
-    def _settle(self, run: Run, guesses: dict[tuple[str, ...], "Guess | None"]) -> Iterator[Run]:
-        if run.match or run.denied:
-            yield run
-            return
+    def _settle(self, run: Run, guesses: dict[tuple[str, ...], "Guess | None"]) -> list[Run]:
+        if not run.is_open:
+            return [run]
         bare = [word for word in run.words if word.plain not in NARRATIVE]
+        if not run.match and telling(bare) and (match := self.lexicon.find(bare)):
+            return [Run(bare, match), Run([word for word in run.words if word.plain in NARRATIVE])]
         guess = guesses.get(self._phrase(run))
-        if telling(bare) and (match := self.lexicon.find(bare)):
-            yield Run(bare, match)
-            yield Run([word for word in run.words if word.plain in NARRATIVE])
-            return
-        parts = list(self._terms_within(run.words, guess.codes if guess else ()))
-        all_terms = len(parts) > 1 and all(part.match or not telling(part.words) for part in parts)
-        if (
-            guess
-            and _believable(guess)
-            and not (all_terms and guess.phrase_covered < WHOLE and sum(bool(part.match) for part in parts) > 1)
-        ):
-            confidence = guess.confidence * min(word.likeness for word in bare)
-            yield Run(run.words, Match(guess.codes, confidence, "approximate" if guess.nearest else "learned"))
-        else:
-            yield from parts
+        parts = [run] if run.match else list(self._terms_within(run.words, guess.codes if guess else ()))
+        if not guess or guess.category_confidence < (ACCEPT_WITH_TERM if guess.term_covered >= WHOLE else self._accept):
+            return parts
+        # "Dropsy asthma" is two terms side by side, unless one code has been trained on most of it.
+        terms = [bool(part.match) for part in parts if telling(part.words)]
+        if len(terms) > 1 and all(terms) and guess.phrase_covered < WHOLE:
+            return parts
+        confidence = guess.confidence * min(word.likeness for word in bare)
+        # If the guess is only a term within the phrase, say which words were left over.
+        found = [(part, part.match) for part in parts if part.match]
+        if [match.codes for _, match in found] == [guess.codes] and guess.phrase_covered < WHOLE:
+            part, match = found[0]
+            part.match = match._replace(confidence=max(confidence, match.confidence))
+            return parts
+        return [Run(run.words, Match(guess.codes, confidence, "approximate" if guess.nearest else "learned"))]
 
     def _terms_within(self, words: list[Word], suggestion: tuple[str, ...]) -> Iterator[Run]:
         """The trained terms inside a phrase that is not understood as a whole, longest first."""
@@ -181,10 +190,16 @@ class Coder:
         yield Run(words, suggestion=suggestion)
 
     def _conclude(self, text: str, runs: list[Run]) -> Coding:
+        if self.system.kind == "icd10" and any(run.match and is_perinatal(run.match.codes) for run in runs):
+            for run in runs:
+                if run.match and not is_perinatal(run.match.codes) and run.match.classifier != REVIEWED:
+                    run.match = self.lexicon.for_newborn(run.shared + run.words) or run.match
         causes = [cause for run in runs if run.match for cause in self._causes(text, run, run.match)]
         reviewed = self.lexicon.reviewed.get(text.strip())
         whole = self.lexicon.as_written(text) if reviewed is None else Match(reviewed, 1.0, REVIEWED)
-        if whole:
+        # A text trained with one code may name more causes, if the segmenter finds that code in a part of it.
+        in_part = whole and whole.classifier == "exact" and len(causes) > 1 and len(whole.codes) == 1
+        if whole and not (in_part and self.lexicon.noisy and whole.codes[0] in [cause.code for cause in causes]):
             return conclude(text, self._as_trained(text, whole, causes), self.system, unused=(), doubtful=False)
         left = [run for run in runs if not run.match]
         return conclude(
@@ -194,9 +209,12 @@ class Coder:
             unused=[
                 text[start:end] for start, end in dict.fromkeys((w.start, w.end) for run in left for w in run.words)
             ],
-            doubtful=any(telling(run.words) and not (run.denied and self.lexicon.find(run.words)) for run in left),
+            doubtful=any(telling(run.words) and not self._denies_term(run) for run in left),
             suggestions=[code for run in left for code in run.suggestion],
         )
+
+    def _denies_term(self, run: Run) -> bool:
+        return run.denied and tuple(word.key.lstrip("!") for word in run.words) in self.lexicon.phrases
 
     def _causes(self, text: str, run: Run, match: Match) -> list[Cause]:
         start, end = run.words[0].start, run.words[-1].end

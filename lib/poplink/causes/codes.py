@@ -25,7 +25,7 @@ _SEXES = {
     "male": (("C60", "C63"), ("D29", "D29"), ("D40", "D40"), ("N40", "N51"), ("Q53", "Q55")),
     "female": (("A34", "A34"), ("C51", "C58"), ("D25", "D28"), ("D39", "D39"), ("N70", "N98"), ("O00", "O99")),
 }
-_ANY = (0.0, 200.0)
+ANY_AGE = (0.0, 200.0)
 _AGES = {
     (10.0, 60.0): (("O00", "O99"), ("A34", "A34")),
     (0.0, 1.0): (("P00", "P96"), ("A33", "A33")),
@@ -122,11 +122,6 @@ class CodeSystem:
             standard = f"{standard[:5]}0{standard[5]}"
         return self.listed.get(standard)
 
-    def related(self, one: str, other: str) -> bool:
-        """The hierarchy rule: two codes are the same, or one is an ancestor of the other."""
-        first, second = self.facts(one).lineage, self.facts(other).lineage
-        return first[-1] in second or second[-1] in first
-
     def facts(self, code: str) -> Facts:
         """What is known of a code, however it is written."""
         if code not in self._facts:
@@ -144,7 +139,7 @@ class CodeSystem:
         top = f"{lineage[0]} {self.listed.get(lineage[0], Listed()).description}".strip()
         ill_defined = entry.histcat.lower() == "ill defined"
         return Facts(
-            tuple(lineage), entry.description, top, entry.histcat, ill_defined, entry.not_underlying, entry.sex, _ANY
+            tuple(lineage), entry.description, top, entry.histcat, ill_defined, entry.not_underlying, entry.sex, ANY_AGE
         )
 
     def _icd_facts(self, code: str, entry: Listed) -> Facts:
@@ -166,5 +161,5 @@ class CodeSystem:
             ill_defined=within(_ILL_DEFINED),
             not_underlying=entry.not_underlying or within(_SELDOM_UNDERLYING),
             sex=entry.sex or next((sex for sex, ranges in _SEXES.items() if within(ranges)), ""),
-            ages=next((ages for ages, ranges in _AGES.items() if within(ranges)), _ANY),
+            ages=next((ages for ages, ranges in _AGES.items() if within(ranges)), ANY_AGE),
         )

@@ -7,7 +7,7 @@ from poplink.causes.coder import Coder, Run, telling
 from poplink.causes.model import INFERRED, Model, Term
 from poplink.causes.words import composed, literal
 
-_ROUNDS = 3  # What one round learns explains more rows in the next.
+_ROUNDS = 4  # What one round learns explains more rows in the next.
 _ORDERLY = 0.8
 
 
@@ -27,15 +27,15 @@ def divide(model: Model) -> Model:
     terms = [term for term in model.terms if len(term.codes) <= 1]
     if not several:
         return model
-    for _ in range(_ROUNDS):
-        texts = [composed(term.text) for term in several]
+    texts = [composed(term.text) for term in several]
+    for round_number in range(_ROUNDS):
         cut = Coder(Model(terms, model.system, model.weights)).runs(texts)
         rows = [_explain(*each) for each in zip(several, texts, cut, strict=True)]
         known = {(term.text, term.codes) for term in terms}
-        inferred = [term for term in _infer(rows) if (term.text, term.codes) not in known]
-        if not inferred:
+        sure, by_order = ([t for t in _infer(rows, guess) if (t.text, t.codes) not in known] for guess in (False, True))
+        if not by_order:
             break
-        terms += inferred
+        terms += sure if sure and round_number < _ROUNDS - 2 else by_order
     # A single phrase with two codes, such as an injury and its cause, stays a term that can be found within a text.
     terms += [row.term._replace(divided=len(row.placed) + len(row.open_texts) > 1) for row in rows]
     return Model(terms, model.system, model.weights)
@@ -52,10 +52,10 @@ def _explain(term: Term, text: str, runs: list[Run]) -> _Row:
     return replace(row, open_codes=[code for code in term.codes if code not in row.placed])
 
 
-def _infer(rows: list[_Row]) -> list[Term]:
+def _infer(rows: list[_Row], by_order: bool) -> list[Term]:
     """An open run takes the one open code, the one code open wherever it stands, or the open code in its place."""
     witnesses = [row.placed == sorted(row.placed, key=row.term.codes.index) for row in rows if len(row.placed) > 1]
-    orderly = sum(witnesses) + 1 >= _ORDERLY * (len(witnesses) + 1)
+    orderly = by_order and sum(witnesses) + 1 >= _ORDERLY * (len(witnesses) + 1)
     possible: dict[str, list[set[str]]] = defaultdict(list)
     for row in rows:
         for text in row.open_texts:

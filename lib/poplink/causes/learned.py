@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from poplink.causes.codes import CodeSystem
-from poplink.causes.model import LISTED, Codes, Votes
+from poplink.causes.model import TITLES, Codes, Votes
 
 Phrase = tuple[str, ...]
 Floats = NDArray[np.floating]
@@ -93,7 +93,7 @@ class Learned:
         self._unit = _scaled(holds @ sparse.diags_array(np.sqrt(self._rarity)), self._mass**-0.5)
         self._unit.sort_indices()
         self._by_gram = sparse.csr_array(holds.T)
-        self._listed = np.array([votes.source == LISTED for votes in terms.values()])
+        self._listed = np.array([votes.source in TITLES for votes in terms.values()])
 
         self.labels = sorted({codes for votes in terms.values() for codes in votes.rows})
         number = {codes: label for label, codes in enumerate(self.labels)}
@@ -198,14 +198,19 @@ class Learned:
 
     def _neighbours(self, holds: sparse.csr_array, mass: Floats) -> tuple[NDArray, NDArray, Floats, Floats]:
         """Each phrase's nearest terms by cosine, with the weight of the n-grams that they share."""
-        shared = (holds @ self._by_gram).toarray()
-        cosine = shared / np.sqrt(self._mass)
+        cosine = (holds @ self._by_gram).toarray()
+        cosine /= np.sqrt(self._mass)
         floor = np.maximum(0.5 * cosine.max(axis=1), 0.2 * np.sqrt(mass)).astype(np.float32)
-        phrase, term = np.nonzero(cosine >= floor[:, None])
+        phrase, term = np.divmod(np.flatnonzero(cosine >= floor[:, None]), len(self._terms))
         order = np.lexsort((-cosine[phrase, term], phrase))
         order = order[np.arange(len(order)) - np.searchsorted(phrase, phrase) < NEIGHBOURS]
         phrase, term = phrase[order], term[order]
-        return phrase, term, shared[phrase, term], cosine[phrase, term] / np.sqrt(mass[phrase])
+        return (
+            phrase,
+            term,
+            cosine[phrase, term] * np.sqrt(self._mass[term]),
+            cosine[phrase, term] / np.sqrt(mass[phrase]),
+        )
 
 
 def _totals(phrase: NDArray, group: NDArray, values: Floats) -> Floats:

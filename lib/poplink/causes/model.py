@@ -1,7 +1,6 @@
 """A cause model: terms and their codes, a code system, and the weights of the learned classifier. It is only data."""
 
 import json
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
@@ -14,13 +13,15 @@ from poplink.files.spec import Location
 
 FORMAT = 1
 # Where a term came from. Of two terms that read the same, the one from the earlier source decides.
-SOURCES = REVIEWED, TRAINED, INFERRED, MODEL_LABELLED, LISTED = (
+SOURCES = REVIEWED, TRAINED, INFERRED, MODEL_LABELLED, LISTED, GLOSSED = (
     "reviewed",
     "trained",
     "inferred",
     "model-labelled",
     "listed",
+    "glossed",
 )
+TITLES = (LISTED, GLOSSED)
 Codes = tuple[str, ...]
 Key = TypeVar("Key", bound=Hashable)
 
@@ -39,7 +40,7 @@ class Votes(NamedTuple):
     """How the terms that read the same were coded, in the best source that has any."""
 
     source: str
-    rows: Counter[Codes]
+    rows: dict[Codes, float]
 
 
 def gather(keyed: Iterable[tuple[Key, Term]]) -> dict[Key, Votes]:
@@ -48,9 +49,9 @@ def gather(keyed: Iterable[tuple[Key, Term]]) -> dict[Key, Votes]:
     for key, term in keyed:
         votes = pooled.get(key)
         if votes is None or SOURCES.index(term.source) < SOURCES.index(votes.source):
-            votes = pooled[key] = Votes(term.source, Counter())
-        if votes.source == term.source:
-            votes.rows[term.codes] += term.rows  # type: ignore[assignment]
+            pooled[key] = Votes(term.source, {term.codes: term.rows})
+        elif votes.source == term.source:
+            votes.rows[term.codes] = votes.rows.get(term.codes, 0) + term.rows
     return pooled
 
 
@@ -71,10 +72,12 @@ class Model:
 
     def winner(self, votes: Votes) -> Codes:
         """The commonest coding; on a tie, the one used most in all of training."""
-        if len(votes.rows) == 1:
-            return next(iter(votes.rows))
-        overall = self.built("overall", lambda: gather((None, term._replace(source=TRAINED)) for term in self.terms))
-        return max(votes.rows, key=lambda codes: (votes.rows[codes], overall[None].rows[codes], codes))
+        most = max(votes.rows.values())
+        tied = [codes for codes, rows in votes.rows.items() if rows == most]
+        if len(tied) == 1:
+            return tied[0]
+        overall = self.built("overall", lambda: gather((term.codes, term) for term in self.terms))
+        return max(tied, key=lambda codes: (overall[codes].rows[codes], codes))
 
     def to_json(self) -> str:
         """The model as text, a term or listed code a line."""

@@ -1,15 +1,16 @@
 """The method of Kirby et al.: classify every subset of a text's words in every order, then select the best set."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations, islice, permutations, product
+from itertools import combinations, permutations, product
 
 from poplink.causes.codes import CodeSystem
+from poplink.causes.collecting import uncollected
 from poplink.causes.language import NARRATIVE
-from poplink.causes.model import INFERRED, REVIEWED, Model, gather
+from poplink.causes.model import GLOSSED, INFERRED, REVIEWED, Model, gather
 from poplink.causes.results import Cause, Coding, conclude, unreadable
 from poplink.causes.selection import Candidate, select
-from poplink.causes.words import WORD, composed, content, fold, is_content
+from poplink.causes.words import WORD, cleaned, composed, content
 from poplink.errors import PoplinkError
 
 # Cleaned words, joined by spaces, in; a code and a confidence between 0 and 1, or None, out.
@@ -19,6 +20,8 @@ SingleClassifier = Callable[[str], tuple[str, float] | None]
 MAX_ORDERED_WORDS, MAX_WORDS = 6, 12
 MOST_CANDIDATES = 10_000
 _MOST_PLACINGS = 256  # of one entry, in a text that repeats its words
+_Filed = dict[str, list[tuple[frozenset[str], tuple[str, ...], str]]]
+_NONE: _Filed = {}
 
 
 def enumerate_candidates(words: Sequence[str], classify: SingleClassifier, *, reorder: bool) -> Iterator[Candidate]:
@@ -33,16 +36,17 @@ def enumerate_candidates(words: Sequence[str], classify: SingleClassifier, *, re
 class ExactMatch:
     """The paper's single classifier: a cleaned text seen in training has its commonest code, with full confidence."""
 
+    @uncollected()
     def __init__(self, model: Model) -> None:
-        singles = (term for term in model.terms if len(term.codes) == 1 and term.source != INFERRED)
+        singles = (term for term in model.terms if len(term.codes) == 1 and term.source not in (INFERRED, GLOSSED))
         pooled = gather((content(composed(term.text)), term) for term in singles)
         self.codes = {entry: model.winner(votes)[0] for entry, votes in pooled.items() if entry}
         # Each entry is filed under its two rarest words, which any text that holds it must have.
         uses = Counter(word for entry in self.codes for word in entry)
-        self._index: dict[str, dict[str, list[tuple[frozenset[str], tuple[str, ...]]]]] = {}
-        for entry in self.codes:
+        self._index: dict[str, _Filed] = {}
+        for entry, code in self.codes.items():
             rarest = sorted(set(entry), key=lambda word: (uses[word], word))[:2]
-            self._index.setdefault(rarest[0], {}).setdefault(rarest[-1], []).append((frozenset(entry), entry))
+            self._index.setdefault(rarest[0], {}).setdefault(rarest[-1], []).append((frozenset(entry), entry, code))
 
     def __call__(self, text: str) -> tuple[str, float] | None:
         code = self.codes.get(tuple(text.split()))
@@ -53,24 +57,25 @@ class ExactMatch:
 
         Some order of some subset is an entry just when the text holds the entry's bag of words.
         """
-        where = defaultdict(list)
+        where: dict[str, list[int]] = {}
         for place, word in enumerate(words):
-            where[word].append(place)
+            where.setdefault(word, []).append(place)
         present = set(where)
         found, complete = [], True
         for word in where:
-            filed = self._index.get(word, {})
-            for second in sorted(filed.keys() & present):
-                for needed, entry in filed[second]:
+            filed = self._index.get(word, _NONE)
+            for second in where:
+                if second not in filed:
+                    continue
+                for needed, entry, code in filed[second]:
                     if not needed <= present:
                         continue
-                    placings = list(islice(product(*[where[word] for word in entry]), _MOST_PLACINGS + 1))
-                    complete &= len(placings) <= _MOST_PLACINGS
-                    found += [
-                        Candidate(places, self.codes[entry], 1.0)
-                        for places in placings
-                        if len(set(places)) == len(places) and (reorder or list(places) == sorted(places))
-                    ]
+                    for count, places in enumerate(product(*map(where.__getitem__, entry))):
+                        if count == _MOST_PLACINGS:
+                            complete = False
+                            break
+                        if len(set(places)) == len(places) and (reorder or list(places) == sorted(places)):
+                            found.append(Candidate(places, code, 1.0))
                     if len(found) > MOST_CANDIDATES:
                         return found, False
         return found, complete
@@ -98,6 +103,7 @@ class PaperCoder:
         self._name = "plug-in" if classifier else "exact"
         self._reviewed = {composed(term.text): term.codes for term in model.terms if term.source == REVIEWED}
 
+    @uncollected()
     def code(self, texts: Sequence[str]) -> list[Coding]:
         """The coding of each text."""
         return [unreadable(text) or self._code(composed(text)) for text in texts]
@@ -106,18 +112,20 @@ class PaperCoder:
         if (codes := self._reviewed.get(text.strip())) is not None:
             whole = [Cause(c, self.system.facts(c).description, text, 1.0, REVIEWED, 0, len(text)) for c in codes]
             return conclude(text, whole, self.system, unused=(), doubtful=False)
-        kept = [(found, plain) for found in WORD.finditer(text) if is_content(plain := fold(found[0]))]
-        words = [plain for _, plain in kept[: self.max_words]]
+        kept = [found for found in WORD.finditer(text) if cleaned(found[0])]
+        written = [found[0] for found in kept]
+        words = list(map(cleaned, written[: self.max_words]))
         candidates, complete = self._candidates(words)
         chosen, proved = select(candidates, self.system)
-        causes, left = [], dict(enumerate(kept))
+        causes, left = [], dict(enumerate(written))
         for places, code, confidence in chosen:
-            used = [left.pop(place)[0] for place in sorted(places)]
-            written, description = " ".join([found[0] for found in used]), self.system.facts(code).description
-            causes.append(Cause(code, description, written, confidence, self._name, used[0].start(), used[-1].end()))
+            order = sorted(places)
+            used, start, end = " ".join(map(left.pop, order)), kept[order[0]].start(), kept[order[-1]].end()
+            causes.append(Cause(code, self.system.facts(code).description, used, confidence, self._name, start, end))
+        unused = list(left.values())
         cut_short = not (complete and proved) or len(words) < len(kept)
-        doubtful = cut_short or any(plain not in NARRATIVE and not plain.isdigit() for _, plain in left.values())
-        return conclude(text, causes, self.system, unused=[found[0] for found, _ in left.values()], doubtful=doubtful)
+        doubtful = cut_short or any(cleaned(word) not in NARRATIVE and not word.isdigit() for word in unused)
+        return conclude(text, causes, self.system, unused=unused, doubtful=doubtful)
 
     def _candidates(self, words: list[str]) -> tuple[list[Candidate], bool]:
         reorder = self.max_ordered_words is None or len(words) <= self.max_ordered_words

@@ -1,6 +1,7 @@
 """What coding a text gives, and the rules that both methods share: status, review flag and primary cause."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from poplink.causes import language
@@ -72,15 +73,15 @@ def conclude(
     suggestions: Sequence[str] = (),
 ) -> Coding:
     """Put a text's causes together. It is `doubtful` if words that may name a cause were left over."""
+    status = UNRECOGNISED if doubtful else NOT_A_CAUSE
     if len(causes) <= 1 and _states_unknown(text):
         status, doubtful = UNKNOWN, False
-    elif causes:
-        statuses = {_HISTCAT_STATUS.get(system.facts(cause.code).histcat.lower(), CODED) for cause in causes}
-        status = min(statuses, key=STATUSES.index)
     else:
-        status = UNRECOGNISED if doubtful else NOT_A_CAUSE
-    needs_review = doubtful or any(cause.confidence < REVIEW_BELOW for cause in causes)
-    return Coding(tuple(causes), status, primary(text, causes, system), " ".join(unused), needs_review, (*suggestions,))
+        for cause in causes:
+            if status != CODED:
+                status = _HISTCAT_STATUS.get(system.facts(cause.code).histcat.lower(), CODED)
+            doubtful = doubtful or cause.confidence < REVIEW_BELOW
+    return Coding(tuple(causes), status, primary(text, causes, system), " ".join(unused), doubtful, tuple(suggestions))
 
 
 def _states_unknown(text: str) -> bool:
@@ -93,12 +94,17 @@ def primary(text: str, causes: Sequence[Cause], system: CodeSystem) -> str | Non
     """The first cause written, or what it is said to be due to, passing over causes that explain little."""
     if len(causes) < 2:
         return causes[0].code if causes else None
-    facts = [system.facts(cause.code) for cause in causes]
-    weakness = [2 if fact.ill_defined else int(fact.not_underlying) for fact in facts]
-    first, *others = (cause for cause, weak in zip(causes, weakness, strict=True) if weak == min(weakness))
-    for other in others:
-        # A letter on each side, so that a connector next to either cause stands between two words.
-        gaps = [word.gap for word in read(f"x {text[first.end : other.start]} x")]
-        if next((gap for gap in gaps if gap in (DUE_TO, CAUSING, BREAK, STOP)), None) == DUE_TO:
-            first = other
-    return first.code
+    best, least = causes[0], 3
+    for cause in causes:
+        facts = system.facts(cause.code)
+        weakness = 2 if facts.ill_defined else int(facts.not_underlying)
+        if weakness < least or (weakness == least and _says_due_to(text[best.end : cause.start])):
+            best, least = cause, weakness
+    return best.code
+
+
+@lru_cache(maxsize=1 << 14)
+def _says_due_to(between: str) -> bool:
+    # A letter on each side, so that a connector next to either cause stands between two words.
+    gaps = (word.gap for word in read(f"x {between} x"))
+    return next((gap for gap in gaps if gap in (DUE_TO, CAUSING, BREAK, STOP)), None) == DUE_TO

@@ -7,7 +7,7 @@ Each gap then counts for or against a cut, by how often such a gap falls inside 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from poplink.causes.language import AND, BREAK, CAUSING, COMMA, DUE_TO, GAPS, LITTLE, MAYBE_AND, OR, SPACE, STOP, WITH
 from poplink.causes.words import Word
@@ -38,7 +38,7 @@ class Segmenter:
 
     def __init__(self, terms: Sequence[tuple[Sequence[Word], float, float]]) -> None:
         self._rows: dict[tuple[str, ...], float] = defaultdict(float)
-        self._bags: dict[tuple[str, ...], dict[int, float]] = {}
+        self._bags: dict[int, dict[int, float]] = {}  # by the sum of their words' hashes, which any order gives
         phrases: dict[tuple[str, ...], float] = {}
         gaps: Counter[int] = Counter()
         for words, rows, weight in terms:
@@ -46,10 +46,11 @@ class Segmenter:
             self._rows[keys] += rows
             phrases[keys] = max(weight, phrases.get(keys, 0))
             inside = [word.gap for word in words[1:]]
-            seen = self._bags.setdefault(tuple(sorted(keys)), {})
+            seen = self._bags.setdefault(sum(map(hash, keys)), {})
             for gap in {SPACE, *inside}:
                 seen[gap] = seen.get(gap, 0) + rows
-            gaps.update(inside if weight >= 1 else ())
+            if weight >= 1:
+                gaps.update(inside)
         self._inside = [(gaps[gap] + 500 * _SHARES[gap][0]) / (gaps.total() + 500) for gap in GAPS]
         self._total = sum(self._rows.values()) or 1.0
         # Good-Turing: new phrases come about as often as phrases seen once did.
@@ -93,16 +94,19 @@ class Segmenter:
             pair = self._pairs.get((keys[place - 1], keys[place]), 0.0)
             chance = onward * (pair + unseen * chances[place][1]) * self._inside[words[place].gap]
             steps.append(steps[-1] + math.log(chance))
-        best, back = [0.0] + [-math.inf] * len(words), [0] * (len(words) + 1)
+        closing = [step + chance[2] for step, chance in zip(steps, chances, strict=False)]
+        hashes, bags = [0, *accumulate(map(hash, keys))], self._bags
+        best, back, stop = [0.0] + [-math.inf] * len(words), [0] * (len(words) + 1), 0
         for first, word in enumerate(words):
+            if stop <= first:
+                stop = next((place for place in range(first + 1, len(words)) if words[place].denied), len(words))
             before = best[first] + _BETWEEN[word.gap]
-            opening = chances[first][0] - steps[first]
-            for end in range(first + 1, min(len(words), first + LONGEST_RUN) + 1):
-                if end - 1 > first and words[end - 1].denied:
-                    break
-                chance = opening + steps[end - 1] + chances[end - 1][2]
-                if seen := self._bags.get(tuple(sorted(keys[first:end]))):
-                    chance = math.log(math.exp(chance) + self._trained(keys[first:end], words[first + 1 : end], seen))
+            opening, skipped = chances[first][0] - steps[first], hashes[first]
+            for end in range(first + 1, min(stop, first + LONGEST_RUN) + 1):
+                chance = opening + closing[end - 1]
+                if hashes[end] - skipped in bags:
+                    trained = self._trained(keys[first:end], words[first + 1 : end], bags[hashes[end] - skipped])
+                    chance = math.log(math.exp(chance) + trained)
                 if before + chance > best[end]:
                     best[end], back[end] = before + chance, first
         runs, end = [], len(words)

@@ -1,7 +1,8 @@
 """The paper's last step: of the valid sets of classifications, the one that scores best."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from poplink.causes.codes import CodeSystem
@@ -29,20 +30,42 @@ class _Option(NamedTuple):
 
 def score(candidate: Candidate) -> float:
     """A candidate's part in the selection metric: words times confidence, less a small cost for the code."""
-    places = candidate.places
+    return len(candidate.places) * candidate.confidence - COST_PER_CODE - _shape(candidate.places)[1]
+
+
+@lru_cache(maxsize=1 << 16)
+def _shape(places: tuple[int, ...]) -> tuple[int, float]:
+    """Some places as a bit mask, and the cost of their scatter."""
     scatter = max(places) - min(places) + 1 - len(places) + (list(places) != sorted(places))
-    return len(places) * candidate.confidence - COST_PER_CODE - _COST_OF_SCATTER * scatter
+    return sum(1 << place for place in places), _COST_OF_SCATTER * scatter
 
 
 def select(
-    candidates: Iterable[Candidate], system: CodeSystem, *, budget: int = BUDGET
+    candidates: Sequence[Candidate], system: CodeSystem, *, budget: int = BUDGET
 ) -> tuple[list[Candidate], bool]:
     """The best set with no shared word and no two codes on one branch, and whether it was proved the best."""
-    chosen: list[Candidate] = []
-    for cluster in _clusters(sorted(candidates), system):
-        best, budget = (cluster, budget) if len(cluster) == 1 else _search(cluster, system, budget)
-        chosen += [candidate for candidate in best if score(candidate) > 0]
+    chosen = _evident(candidates, system)
+    if chosen is None:
+        chosen = []
+        for cluster in _clusters(sorted(candidates), system):
+            best, budget = _search(cluster, system, budget)
+            chosen += best
     return sorted(chosen, key=lambda candidate: min(candidate.places)), budget >= 0
+
+
+def _evident(candidates: Sequence[Candidate], system: CodeSystem) -> list[Candidate] | None:
+    """The set that gives every word the most it could earn, if taking the best candidates in turn finds one."""
+    chosen, used, tops = [], 0, set()
+    for loss, candidate in sorted([(-score(each) / len(each.places), each) for each in candidates]):
+        mask = _shape(candidate.places)[0]
+        if loss < 0 and mask & ~used:
+            top = system.facts(candidate.code).lineage[0]
+            if mask & used or top in tops:
+                return None
+            chosen.append(candidate)
+            tops.add(top)
+            used |= mask
+    return chosen
 
 
 def _clusters(candidates: list[Candidate], system: CodeSystem) -> list[list[Candidate]]:
@@ -73,7 +96,7 @@ def _search(cluster: list[Candidate], system: CodeSystem, budget: int) -> tuple[
             share[place] = max(share[place], earned / len(candidate.places))
     options = {1 << place: [_Option(most, 1 << place, None, ())] for place, most in share.items()}
     for candidate, earned in zip(cluster, scores, strict=True):
-        mask = sum(1 << place for place in candidate.places)
+        mask = _shape(candidate.places)[0]
         regret = sum(share[place] for place in candidate.places) - earned
         options[mask & -mask].append(_Option(regret, mask, candidate, system.facts(candidate.code).lineage))
     for choices in options.values():

@@ -19,6 +19,7 @@ from poplink.causes.words import Word, sound
 
 # Errors allowed per letter, for a word alone and for one that a neighbour in the text bears out.
 ALONE, BORNE_OUT = 0.24, 0.34
+_DOUBT = 0.6  # how much of a reading's error comes off the confidence
 _VOWELS = str.maketrans("", "", "aeiouh")
 _OPPOSITES = ({"hiper", "hipo"}, {"intra", "extra"}, {"makro", "mikro"}, {"endo", "peri"}, {"taki", "bradi"})
 _MOST_REMEMBERED = 500_000
@@ -99,7 +100,7 @@ class Speller:
                 mended.append(word)
                 continue
             first, *others = reading.keys
-            mended.append(replace(word, key=first, likeness=1 - reading.error))
+            mended.append(replace(word, key=first, likeness=1 - _DOUBT * reading.error))
             mended += [replace(mended[-1], key=key, gap=SPACE, denied=False) for key in others]
         return mended
 
@@ -136,7 +137,7 @@ class Speller:
         (second_fit, second), (fit, best) = sorted(ranked)[-2:]
         # Two unlike words that fit nearly as well leave the choice in doubt.
         close = fit - second_fit < 1 and best.keys[0][:6] != second.keys[0][:6]
-        return best._replace(error=best.error + 0.2) if close and best.error else best
+        return best._replace(error=best.error + 0.4) if close and best.error else best
 
     def _read(self, plain: str, near: list[str]) -> list[Reading]:
         if plain in NARRATIVE or not plain.isalpha():
@@ -144,6 +145,7 @@ class Speller:
         key = sound(plain)
         readings = self._splits(plain)
         if plain in medical_words():
+            readings += [full._replace(error=BORNE_OUT) for full in self._expansions(plain) if len(plain) < 5]
             return readings + [Reading((other,), 0.1) for other in near if _inflected(key, other)]
         readings += [Reading((other,), _error(key, other)) for other in near] + self._expansions(plain)
         if readings and plain in everyday_words():

@@ -5,6 +5,7 @@ from importlib.resources import files
 from itertools import product
 
 from poplink.causes.codes import icd10_titles
+from poplink.causes.collecting import uncollected
 from poplink.causes.model import MODEL_LABELLED, Model, Term
 from poplink.causes.titles import title_terms
 
@@ -38,6 +39,7 @@ def icd10_terms() -> list[Term]:
 
 
 @cache
+@uncollected()
 def starter() -> Model:
     """The starter model."""
     return Model([*own_terms(), *icd10_terms()])

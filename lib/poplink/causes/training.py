@@ -10,8 +10,9 @@ from poplink.causes.codes import CodeSystem, Listed, guess_system
 from poplink.causes.columns import USUAL, Columns
 from poplink.causes.dividing import divide
 from poplink.causes.examples import Example, Source, read_examples, read_list
+from poplink.causes.glossing import gloss
 from poplink.causes.lexicon import Lexicon
-from poplink.causes.model import INFERRED, LISTED, REVIEWED, TRAINED, Codes, Model, Term, gather
+from poplink.causes.model import GLOSSED, INFERRED, LISTED, REVIEWED, TITLES, TRAINED, Codes, Model, Term, gather
 from poplink.causes.results import unreadable
 from poplink.causes.starter import icd10_terms, starter
 from poplink.causes.titles import title_terms
@@ -22,7 +23,7 @@ from poplink.files.spec import DETECT, Location
 from poplink.progress import log
 
 ACCEPTED = frozenset(("accepted", "accept", "corrected"))
-# With this many texts, calibration can tell how far ICD-10's English titles are to be trusted in their language.
+# With this many texts, titles can be put into the user's words, and calibration can tell how far to trust them.
 TEXTS_FOR_TITLES = 1000
 NO_CAUSE = ("none",)  # what a reviewer writes for the codes of a text that names no cause
 
@@ -77,7 +78,7 @@ def train(
     2
     """
     if model is not None:
-        check_output(Model.path(model))
+        check_output(Model.path(model), text=True)
     examples = read_examples(source, columns=columns, options=options, paired=True)
     listed = {} if codes is None else read_list(codes)
     for code, entry in ({} if parents is None else read_list(parents)).items():
@@ -110,21 +111,23 @@ def learn(
 ) -> Training:
     """`train`, on what has been read."""
     system = _system(examples, listed or {}, kind, add_to)
-    earlier = [term._replace(divided=False) for term in (add_to.terms if add_to else ()) if term.source != INFERRED]
-    usable = [(code, entry.description) for code, entry in (listed or {}).items() if not entry.do_not_use]
-    titles = title_terms((code, title) for code, title in usable if title and system.standard(code))
     problems: Counter[tuple[str, str]] = Counter()
     own = _own_terms(examples, system, problems)
+    usable = [(code, entry.description) for code, entry in (listed or {}).items() if not entry.do_not_use]
+    earlier = add_to.terms if add_to else []
+    titles = title_terms((code, title) for code, title in usable if title and system.standard(code))
+    titles = titles or [term for term in earlier if term.source == LISTED]
     if not own and (examples or not titles):
         reasons = "; ".join(dict.fromkeys(kind for kind, _ in problems)) or "no rows"
         raise PoplinkError(f"There is nothing to learn from ({reasons}).")
-    if icd10_titles and not (system.listed or earlier) and _is_plain_icd10(own, system):
-        titles = icd10_terms()
-    terms = _pooled([*(term for term in earlier if not (titles and term.source == LISTED)), *own, *titles], system)
+    terms = [*(term._replace(divided=False) for term in earlier if term.source not in (INFERRED, *TITLES)), *own]
+    sources = {term.source for term in earlier}
+    declined = not icd10_titles or (TRAINED in sources and GLOSSED not in sources)
+    terms = _pooled([*terms, *titles, *_glossed(terms, titles, system, icd10_titles=not declined)], system)
     for votes_of, votes in gather((literal(composed(t.text)), t) for t in terms if t.source == TRAINED).items():
         if len(set(map(frozenset, votes.rows))) > 1:
-            ways = ", ".join(f"{' '.join(codes)} x{rows:.0f}" for codes, rows in votes.rows.most_common())
-            problems["texts coded two ways (the commonest wins)", f"{votes_of}: {ways}"] = int(votes.rows.total())
+            ways = ", ".join(f"{' '.join(codes)} x{rows:.0f}" for codes, rows in Counter(votes.rows).most_common())
+            problems["texts coded two ways (the commonest wins)", f"{votes_of}: {ways}"] = int(sum(votes.rows.values()))
     model = divide(Model(terms, system))
     model.weights = calibrate(Lexicon(model))
     found = [Problem(kind, subject, rows) for (kind, subject), rows in problems.most_common()]
@@ -147,11 +150,17 @@ def _system(
     return system
 
 
-def _is_plain_icd10(terms: Sequence[Term], system: CodeSystem) -> bool:
-    """Whether there are many texts, coded to ICD-10's four characters and no further."""
-    lengths = Counter(len(system.standard(code) or "") for term in terms for code in term.codes)
+def _glossed(terms: Sequence[Term], titles: Sequence[Term], system: CodeSystem, *, icd10_titles: bool) -> list[Term]:
+    """The list's titles in the user's words or, for plain ICD-10 with no list, ICD-10's own."""
+    trained = [term for term in terms if term.source == TRAINED]
+    if len({term.text for term in trained}) < TEXTS_FOR_TITLES:
+        return []
+    if titles:
+        glossed = gloss(titles, trained, system)
+        return [new for new, old in zip(glossed, titles, strict=True) if new.text.lower() != old.text.lower()]
+    lengths = Counter(len(system.standard(code) or "") for term in trained for code in term.codes)
     plain = system.kind == "icd10" and lengths[5] > lengths[3] and lengths[3] + lengths[5] > 0.95 * lengths.total()
-    return plain and len({term.text for term in terms}) >= TEXTS_FOR_TITLES
+    return gloss(icd10_terms(), trained, system) if plain and icd10_titles and not system.listed else []
 
 
 def _own_terms(examples: Sequence[Example], system: CodeSystem, problems: Counter[tuple[str, str]]) -> list[Term]:
@@ -182,7 +191,7 @@ def _pooled(terms: Sequence[Term], system: CodeSystem) -> list[Term]:
     forms: dict[str | None, Counter[str]] = defaultdict(Counter)
     for term in terms:
         for code in term.codes:
-            forms[system.standard(code)][code] += 0 if term.source == LISTED else int(term.rows)
+            forms[system.standard(code)][code] += 0 if term.source in TITLES else int(term.rows)
     usual = {code: written.most_common(1)[0][0] for written in forms.values() for code in written}
     dots = Counter("." in code for written in forms.values() for code in +written if len(code) > 3)
     if system.kind == "icd10" and dots[False] > dots[True]:

@@ -14,21 +14,11 @@ LONGEST_TEXT = 2000  # characters; a modern certificate with every line filled h
 
 WORD = re.compile(r"[^\W\d_]+(?:['’`][st]\b)?|\d+", re.IGNORECASE)
 _TOKEN = re.compile(rf"{WORD.pattern}|[,()\[\]/:;|\n&+]|\.(?![^\W\d])", re.IGNORECASE)  # not the dot in "Old.age"
-_SOUNDS = {
-    "ough": "of",
-    "who": "ho",
-    "pth": "ft",
-    "pn": "n",
-    "ew": "eu",
-    "ph": "f",
-    "ae": "e",
-    "oe": "e",
-    "ce": "se",
-    "ci": "si",
-    "cy": "si",
-}
-_SOUNDS |= {"ch": "k", "th": "t", "rh": "r", "qu": "kv", "c": "k", "y": "i", "z": "s", "w": "v"}
+_SOUNDS = {"tion": "sion", "ough": "of", "who": "ho", "pth": "ft", "pn": "n", "ph": "f", "th": "t", "rh": "r"}
+_SOUNDS |= {"ew": "eu", "ae": "e", "oe": "e", "ce": "se", "ci": "si", "cy": "si", "ch": "k", "qu": "kv"}
+_SOUNDS |= {"c": "k", "y": "i", "z": "s", "w": "v"}
 _SOUND = re.compile("|".join(_SOUNDS))
+_SPECIAL = {*CONNECTORS, *language.NEGATIONS, *language.TIME_UNITS, *(second for _, second in PHRASES)}
 _DOUBLED = re.compile(r"(.)\1+")
 
 
@@ -66,7 +56,7 @@ def sound(plain: str) -> str:
         return plain
     key = _DOUBLED.sub(r"\1", _SOUND.sub(lambda found: _SOUNDS[found[0]], plain))
     key = key.removesuffix("s") if len(key) > 3 else key
-    return key.removesuffix("e") if len(key) > 5 else key
+    return key[:-1] if len(key) > 5 and key[-1] in "aeo" else key
 
 
 def literal(text: str) -> str:
@@ -76,12 +66,14 @@ def literal(text: str) -> str:
 
 def content(text: str) -> tuple[str, ...]:
     """The paper's cleaning: the folded words, less punctuation and very common words."""
-    return tuple(plain for plain in map(fold, WORD.findall(text)) if is_content(plain))
+    return tuple(filter(None, map(cleaned, WORD.findall(text))))
 
 
-def is_content(plain: str) -> bool:
-    """Whether the paper's cleaning keeps a word. A lone letter may be the C of hepatitis C."""
-    return plain not in CONNECTORS or plain == "c"
+@lru_cache(maxsize=1 << 18)
+def cleaned(word: str) -> str:
+    """A word folded, or nothing if it is very common. A lone C may be that of hepatitis C."""
+    plain = fold(word)
+    return "" if plain in CONNECTORS and plain != "c" else plain
 
 
 def read(text: str) -> list[Word]:
@@ -99,6 +91,10 @@ def read(text: str) -> list[Word]:
             gap, denial, before = max(gap, PUNCTUATION[token]), None, ""
             continue
         plain = fold(token)
+        if denial is None and len(plain) > 1 and plain not in _SPECIAL and before not in language.AGED:
+            words.append(Word(plain, sound(plain), start, end, gap))
+            gap, before, before_end = SPACE, plain, end
+            continue
         follows_word = bool(words) and words[-1].end == before_end and bool(before)
         if follows_word and _ends_duration(plain, before, before_end == start):
             gap = max(_drop_quantity(text, words), COMMA)

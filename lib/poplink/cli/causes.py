@@ -167,7 +167,7 @@ def evaluate(
     from poplink.files import check_output, write_text
 
     if report:
-        check_output(report, inputs=file)
+        check_output(report, inputs=file, text=True)
     evaluation = causes.evaluate(
         file,
         model=model,

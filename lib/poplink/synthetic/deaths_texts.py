@@ -15,8 +15,8 @@ from poplink.synthetic.mistakes import mistype
 
 CHUNK = 100_000
 YEARS = (1855, 1973)  # those of Digitising Scotland
-_CAUSES = (0.62, 0.27, 0.11)  # shares of deaths with one, two and three
-_MISWRITTEN, _WITH_DURATION = 0.15, 0.08
+_CAUSES = (0.79, 0.18, 0.03)  # shares of deaths with one, two and three
+_MISWRITTEN, _WITH_DURATION = 0.12, 0.05
 _COMMONEST = """consumption, old age, bronchitis, heart disease, pneumonia, convulsions, debility, whooping cough,
     measles, apoplexy, diarrhoea, scarlet fever, premature birth, dropsy, cancer of stomach, typhus, paralysis"""
 _JOINS = [", "] * 4 + ["; "] * 3 + [" and ", " and ", " & ", " ", ". ", " with ", " following ", " due to "]
@@ -45,7 +45,7 @@ def _vocabulary() -> _Vocabulary:
     texts = list(dict.fromkeys([*map(str.strip, _COMMONEST.split(",")), *ranked]))
     codes, system = [own.get(text) or titles[text] for text in texts], CodeSystem()
     facts = [system.facts(code) for code in codes]
-    shares = 1 / (np.arange(len(texts)) + 4.0) ** 1.1
+    shares = 1 / (np.arange(len(texts)) + 4.0) ** 1.15
     return _Vocabulary(
         texts,
         pa.array(codes),

@@ -1,0 +1,12 @@
+from .columns import Columns as Columns
+from .evaluation import Evaluation as Evaluation
+from .evaluation import evaluate as evaluate
+from .methods import Method as Method
+from .methods import code_text as code_text
+from .methods import code_texts as code_texts
+from .model import Model as Model
+from .pipeline import code as code
+from .pipeline import read_deaths as read_deaths
+from .reviewing import review as review
+from .tabulating import tabulate as tabulate
+from .training import train as train
