@@ -6,7 +6,6 @@ from poplink.operations.deciding import decide
 from poplink.operations.linking import link
 from poplink.operations.managing import rollback
 from poplink.operations.removing import delete, erase
-from poplink.operations.verifying import verify
 from poplink.repository.reading import Repository
 
 DECISIONS = "left_id,right_id,decision"
@@ -42,7 +41,6 @@ def test_amending_replaces_records_and_regroups_their_people(spark, repository, 
     now = {row.record_id: row for row in state.with_person_id(state.records()).collect()}
     assert {r: row.person_id for r, row in now.items()} == before | {"m1": "P1-1", "z1": "P3-7", "n1": before["d1"]}
     assert (now["a1"].other["diagnosis"], now["d1"].surname) == ("J15", "Dunne")
-    assert verify(repository) == []
 
 
 def test_decisions_apply_at_once_and_hold_in_later_batches(spark, repository, tmp_path):

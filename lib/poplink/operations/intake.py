@@ -50,7 +50,7 @@ def _sorted(delivery: Delivery, repository: Repository, settings: Settings, *, a
     found = _already_known(batch, rows, delivery, repository, settings)
     if found is None:
         return Intake(batch, rows)
-    counts = dict(found.groupBy("kind").count().collect())
+    counts: dict[str, int] = dict(found.groupBy("kind").count().collect())
     amended, restated = counts.get(AMENDED, 0), counts.get(RESTATED, 0)
 
     def of_kind(kind: str) -> DataFrame:
@@ -107,7 +107,7 @@ def _without_repeats(delivery: Delivery, settings: Settings) -> tuple[DataFrame,
     first = batch.groupBy(*ID).agg(F.min("key").alias("held_key"), F.count("*").alias("_rows")).where("_rows > 1")
     repeats = batch.join(first.drop("_rows"), ID, "inner").where("key != held_key")
     kinds = keep(_compared(repeats, batch, delivery, settings))
-    counts = dict(kinds.groupBy("kind").count().collect())
+    counts: dict[str, int] = dict(kinds.groupBy("kind").count().collect())
     if AMENDED in counts:
         clashing = kinds.where(F.col("kind") == AMENDED).select(*ID).distinct()
         raise PoplinkError(

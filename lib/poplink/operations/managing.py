@@ -40,7 +40,7 @@ def status(repository: Location, *, spark: SparkSession | None = None) -> Status
     """Count the people, and the records of each source."""
     state = Repository.open(spark or session(), repository)
     records = state.records()
-    sources = dict(sorted(records.groupBy("source").count().collect()))
+    sources: dict[str, int] = dict(sorted(records.groupBy("source").count().collect()))
     return Status(
         state.history.last, records.select("person").distinct().count(), sources, state.history.memory, state.model
     )

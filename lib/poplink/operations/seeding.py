@@ -66,7 +66,7 @@ def seed(
                 seeded = seeded.withColumns(sole)
             seeded = keep(collapse(seeded, settings).withColumn("seeded", F.col("person")))
             people = seeded.where(founds_person(attempt.number)).select("person", "person_id")
-            rivals = dict(people.groupBy(ids.rival_prefix(F.col("person_id"))).count().collect())
+            rivals: dict[str, int] = dict(people.groupBy(ids.rival_prefix(F.col("person_id"))).count().collect())
             counts["new_people"] = sum(rivals.values())
             identifiers = [*settings.identifiers, *settings.standard_columns]
             attempt.add("records", seeded, rows=intake.new_rows, identifiers=identifiers)
