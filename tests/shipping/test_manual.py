@@ -31,10 +31,11 @@ def test_notebooks_are_committed_without_outputs():
 def test_a_pages_commands_run_in_order_in_an_empty_folder(page, tmp_path):
     blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
     assert blocks
+    submitting = {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_SUBMIT_OPTS": os.environ["POPLINK_JAVA_OPTIONS"]}
     done = subprocess.run(
         ["bash", "-euxc", "".join(blocks)],
         cwd=tmp_path,
-        env={**os.environ, "PATH": PATH, "POPLINK": str(ROOT), "SPARK_LOCAL_IP": "127.0.0.1"},
+        env={**os.environ, "PATH": PATH, "POPLINK": str(ROOT), **submitting},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
