@@ -132,7 +132,7 @@ def read_list(path: Location, options: ReadOptions = DETECT) -> dict[str, Listed
         )
         if code in listed and listed[code].parent != parent:
             raise PoplinkError(f"{path} gives code {code} two parents. Keep one row for it.")
-        flags = (flag.lower() in ("1", "1.0", "true", "yes") for flag in (unused, not_underlying))
-        listed[code] = Listed(description, parent, histcat, *flags, {"1": "male", "2": "female"}.get(sex[:1], ""))
+        barred, weak = (flag.lower() in ("1", "1.0", "true", "yes") for flag in (unused, not_underlying))
+        listed[code] = Listed(description, parent, histcat, barred, weak, {"1": "male", "2": "female"}.get(sex[:1], ""))
     listed.pop("", None)
     return listed

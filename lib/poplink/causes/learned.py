@@ -216,7 +216,7 @@ class Learned:
 def _totals(phrase: NDArray, group: NDArray, values: Floats) -> Floats:
     """For each row, the sum of `values` over its phrase and group."""
     member = np.unique(phrase.astype(np.int64) << 32 | group, return_inverse=True)[1]
-    return np.bincount(member, values)[member]
+    return np.asarray(np.bincount(member, values)[member], np.float64)
 
 
 def _firsts(group: NDArray, rank: Floats) -> NDArray[np.intp]:

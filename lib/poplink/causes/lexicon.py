@@ -101,11 +101,12 @@ class Lexicon:
 
     def within(self, text: str, words: Sequence[Word]) -> Match | None:
         """The term for a run of a text. Its own spelling decides, unless the training file is too noisy for that."""
-        asked = text[words[0].start : words[-1].end], *[(word.key, word.likeness) for word in words]
+        written = text[words[0].start : words[-1].end]
+        asked = written, *[(word.key, word.likeness) for word in words]
         if asked not in self._within:
             if len(self._within) > _MOST_REMEMBERED:
                 self._within.clear()
-            self._within[asked] = self._look_up(asked[0], words)
+            self._within[asked] = self._look_up(written, words)
         return self._within[asked]
 
     def _look_up(self, text: str, words: Sequence[Word]) -> Match | None:

@@ -1,6 +1,6 @@
 """The Spark job: the model is broadcast, and one partition function codes each partition's distinct texts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
@@ -65,7 +65,7 @@ def with_codes(frame: DataFrame, model: Model, method: Method, form: str, *, kee
     added = added_columns(form, checked=not {"age", "sex"}.isdisjoint(frame.columns))
     shared = frame.sparkSession.sparkContext.broadcast(Model(model.terms, model.system, model.weights))
 
-    def code_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def code_partition(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         held = shared.value  # A worker keeps its copy from task to task, and with it what it has coded.
         coder = held.built(BatchCoder, lambda: BatchCoder(method.coder(held), held.system, form))
         for batch in filter(len, batches):

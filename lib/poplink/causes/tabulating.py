@@ -56,7 +56,8 @@ def tabulate(
     table = labelled.groupBy(*keys, label.alias("label"), F.col("code").isNull().alias("uncoded")).agg(
         F.sum("deaths").alias("deaths"), F.min("code").alias("first")
     )
-    stratum = Window.partitionBy(*keys or [F.col("deaths").isNull()])
+    # The last key never varies. It spares a table with no `by` Spark's warning of a window with no partition.
+    stratum = Window.partitionBy(*map(F.col, keys), F.col("deaths").isNull())
     total, uncoded = (F.sum(F.col("deaths") * part).over(stratum) for part in (1, F.col("uncoded").cast("int")))
     in_order = [order for key in keys for order in (F.col(key).cast("string").try_cast("double"), key)]
     added = [group, "deaths", "share", "uncoded_share"]

@@ -1,6 +1,6 @@
 """Synthetic death certificates with their true ICD-10 codes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -24,7 +24,7 @@ def deaths(spark: "SparkSession", records: int, *, seed: int = 0) -> "DataFrame"
 
     count = _chunks(records, seed)
 
-    def generate(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def generate(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
             for index in batch["id"].to_pylist():
                 yield chunk(index, records, seed=seed)
