@@ -1,5 +1,7 @@
 """Look a cohort up in a repository, changing nothing."""
 
+import math
+
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -23,6 +25,8 @@ def lookup(
     `status` is matched, ambiguous or unmatched, and only a matched row has a person_id. `source` says whose column
     mapping and patient numbers apply. Rows are looked up one by one: they are not linked to each other.
     """
+    if threshold is not None and not math.isfinite(threshold):
+        raise PoplinkError("--threshold must be a weight in bits.")
     state = Repository.open(session_of(cohort), repository)
     settings, memory = state.settings, state.history.memory
     with working(state.spark):
