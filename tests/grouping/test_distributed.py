@@ -13,6 +13,7 @@ from poplink.grouping.arrays import REASONS
 from poplink.grouping.distributed import group_vertices
 from poplink.grouping.forest import NOBODY
 from poplink.grouping.partitions import OUTCOMES
+from poplink.grouping.repair import PAIR_FACTS
 
 
 def many_graphs(count, *, decisions=False):
@@ -52,7 +53,7 @@ def check(spark, graph, method, *, partitions=2, task_rows=None):
     facts = random_facts(graph, 0)
     expected = run(graph, method, join_threshold=3, facts=facts)
     ids, decided = [key(vertex) for vertex in range(len(graph.person))], [*graph.same, *graph.apart]
-    of_pairs = {"vouches": facts.pop("vouches")}
+    of_pairs = {name: facts.pop(name) for name in PAIR_FACTS}
     found = group_vertices(
         frame(id=ids, person=pa.array(graph.person, pa.int64()), **facts),
         frame(**ends(graph.pairs), weight=[pair[2] for pair in graph.pairs], **of_pairs),

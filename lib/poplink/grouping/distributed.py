@@ -70,8 +70,8 @@ def group_vertices(
 
 
 def one_task_rows(spark: SparkSession) -> int:
-    """A row costs a task up to 150 bytes. A local run may spend a third of the machine, an executor about 1 GB."""
-    if spark.sparkContext.master.startswith("local"):
+    """A row costs a task about 160 bytes. A local run may spend a third of the machine, an executor about 1 GB."""
+    if str(spark.sparkContext.master).startswith("local"):
         return min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 450, 60_000_000)
     return 7_000_000
 

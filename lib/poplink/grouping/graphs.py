@@ -55,7 +55,7 @@ def spanning_forest(pairs: DataFrame, most: int) -> DataFrame:
     While they do not fit one task, every node takes its best pair and the pairs taken are contracted (Boruvka).
     Each round at least halves the nodes.
     """
-    accepted = []
+    accepted: list[DataFrame] = []
     while True:
         pairs, size = _shrink(pairs, spanning_partition, most)
         if size <= most:

@@ -65,7 +65,8 @@ def spanning_partition(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordB
     """Of pairs (left, right, weight) between the nodes `a` and `b`, drop each that ranks last on some cycle."""
     if rows := list(batches):
         pairs = pa.Table.from_batches(rows)
-        order = rank(*_numbered(pairs, "left", "right")[1], pairs["weight"].to_numpy())
+        _, (left, right) = _numbered(pairs, "left", "right")
+        order = rank(left, right, pairs["weight"].to_numpy())
         nodes, (a, b) = _numbered(pairs, "a", "b")
         outcome = paper.merge(plant(np.full(len(nodes), NOBODY)), a[order], b[order])
         yield from pairs.take(order[outcome == LINKED]).combine_chunks().to_batches(BATCH_ROWS)
