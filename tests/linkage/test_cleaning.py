@@ -31,7 +31,7 @@ from poplink.linkage.settings import Settings
             ["Unit 3, 12 North Smith Street", "3/12 Nth Smith St.", "U3 12 N SMITH STR"],
             "3/12|nsmith|st",
         ),
-        (cleaning.address, ["No fixed address", "NFA", "no fixed abode", "unknown", "Homeless"], ""),
+        (cleaning.address, ["No fixed address", "NFA", "no fixed abode", "unknown", "Homeless", "15", "Unit 3"], ""),
     ],
 )
 def test_the_ways_a_value_is_typed_give_one_form(clean, forms, expected):

@@ -63,6 +63,12 @@ def test_a_nameless_record_does_not_chain_twins():
     assert nameless in (first, second)
 
 
+@pytest.mark.parametrize("kind", ["twins", "father and son"])
+def test_a_lenient_threshold_does_not_let_in_relatives(kind):
+    lenient = usual_model().model_copy(update={"threshold": usual_model().even - 4})
+    assert link(typed(*APART[kind]), model=lenient).tolist() == [0, 1]
+
+
 def residents(count):
     rows = admissions(profile="wa", seed=9).to_pandas().drop_duplicates("truth").dropna()[:count]
     rows[["address", "suburb", "postcode"]] = HOME.split(",")

@@ -144,4 +144,4 @@ def _street(text: str) -> tuple[str, str]:
         if word and word not in DWELLINGS:
             names.append(STREET_TYPES.get(word) or PLACE_WORDS.get(word, word))
     kind = names.pop() if len(names) > 1 and names[-1] in STREET_TYPES else ""
-    return "/".join(numbers), f"|{''.join(names)}|{kind}"
+    return ("/".join(numbers), f"|{''.join(names)}|{kind}") if names else ("", "")

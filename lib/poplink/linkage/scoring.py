@@ -15,6 +15,7 @@ from poplink.linkage.columns import Array, mix
 from poplink.linkage.model import Model
 from poplink.linkage.parts import Parts
 from poplink.linkage.settings import VAGUE
+from poplink.linkage.thresholds import CAUTION
 from poplink.linkage.weights import rarity, rivals, scales_of
 
 PAIRS = pa.schema(
@@ -143,7 +144,12 @@ class Scorer:
     def evidence(self, compared: Compared) -> Array:
         """Bits for one person against strangers and relatives; under rules, the rank of the strictest that is met."""
         if self.scales:
-            return -np.log2(self.rivals(compared).sum(axis=0)).round(12)
+            rivals = self.rivals(compared)
+            kin = rivals[1:].sum(axis=0)
+            # A threshold under even odds says that strangers are unlikely. It must not let in a likely twin.
+            leniency = max(self.model.even + CAUTION - self.model.threshold, 0)
+            kin[kin > 2 ** -(self.model.even + CAUTION)] *= 2**leniency
+            return -np.log2(rivals[0] + kin).round(12)
         met = (self.keys[:, compared.a] == self.keys[:, compared.b]) & (self.keys[:, compared.a] != 0)
         return np.where(met.any(axis=0), len(met) - met.argmax(axis=0), -np.inf)
 

@@ -7,8 +7,8 @@ from poplink.linkage.model import Model
 from poplink.linkage.parts import Parts
 
 LEAST_EVEN = 10  # However small the file, a link needs evidence of about a thousand to one.
-CAUTION = 0.5  # To add a lone record to a group.
-LONE = (-3, 1)  # How far the rarity of lone records may move that.
+CAUTION = 0.5  # The least by which one person must explain a pair better than relatives do.
+LONE = (-3, 1)  # To add a lone record to a group, by how rare lone records are.
 CHAIN = 2  # Where one pair can join two whole groups, each of which had many chances of a stray pair.
 SEEDED = 4  # The same, where the groups are people whom a linkage unit has already told apart.
 COVERED = 0.8  # A seed covers the population when it has this share of the incoming people.
@@ -27,7 +27,7 @@ def chosen(model: Model, parts: Parts, people: Array, seeded: Array, fraction: f
     # A sample shows only some of each profile's partners, and a few partners show little.
     trust = fraction * partnered.sum() / (partnered.sum() + 100)
     covered = np.isin(people[telling], people[seeded]).sum() >= COVERED * fraction * (telling.sum() + 20)
-    attach = CAUTION + (LONE[0] if covered else trust * np.clip(lone, *LONE))
+    attach = LONE[0] if covered else trust * np.clip(lone, *LONE)
     margins = {
         "threshold": attach,
         "join_threshold": SEEDED if covered else CHAIN,

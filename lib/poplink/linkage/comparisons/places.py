@@ -91,7 +91,7 @@ class Place(Comparison):
             return [level.name for level in self.levels if level.by in wanted]
 
         near_postcode = ["near postcode", "near postcode, other suburb"]
-        tags = parts["address.stem"].tag | parts["address"].tag * ~parts[STREET].known
+        tags = parts["address.stem"].tag
         return [
             Clue.near(scaled_by("address", STREET), parts[STREET], self._edits(parts, STREET, 8), tags),
             Clue.near(scaled_by("suburb"), parts["suburb"], self._edits(parts, "suburb", 9)),
