@@ -117,7 +117,7 @@ def lookup(
     files.check_output(out, inputs=[*paths, *_existing(repository)])
     found = lookup(Files(paths, options), repository, source=source, threshold=threshold)
     files.write_table(found, out)
-    counts = dict(found.groupBy("status").count().collect())
+    counts: dict[str, int] = dict(found.groupBy("status").count().collect())
     typer.echo(", ".join(f"{counts.get(status, 0):,} {status}" for status in ("matched", "ambiguous", "unmatched")))
 
 

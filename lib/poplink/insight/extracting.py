@@ -103,7 +103,7 @@ def _keys(mask: Mask) -> tuple[Column, Column]:
         def mask_ids(batch: pa.Array) -> pa.Array:
             return mask.keys(kind, batch)
 
-        return F.arrow_udf(mask_ids, "string")(ids)
+        return F.arrow_udf(mask_ids, "string")(ids)  # type: ignore[call-overload]
 
     record = F.concat_ws(":", F.length("source"), "source", "record_id")
     return masked("p", F.col("person_id")).alias("person_key"), masked("r", record).alias("record_key")

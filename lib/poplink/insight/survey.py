@@ -78,7 +78,7 @@ class Survey:
         return [
             f"{self.records:,} records, with {self.profiles:,} distinct profiles.{sampled}",
             f"Blocking gives {sum(self.pairs.values()):,} candidate pairs.",
-            f"{self.unblocked:,} profiles lack a value for every pass, and so can link to nothing.",
+            f"{self.unblocked:,} profiles are in no block, and so can link to nothing.",
         ]
 
     @property
