@@ -116,6 +116,9 @@ def test_named_columns_pair_up_and_counts_weigh():
     assert codes("gout ague", model) == "M10.9 B54"
     with pytest.raises(PoplinkError, match="should count deaths"):
         train(table, columns=Columns("a", "x", count="b"))
+    assert train(table.assign(k=["1\u00a0200", "5.0"]), columns=Columns("a", "x", count="k")).rows == 1205
+    with pytest.raises(PoplinkError, match="plain digits"):
+        train(table.assign(k="1.000"), columns=Columns("a", "x", count="k"))
     with pytest.raises(PoplinkError, match="--text-column"):
         train(table)
 

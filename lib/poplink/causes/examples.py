@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 # Files; a Spark, pandas or Arrow table; or rows of (text, codes) or (text, codes, count).
 Source = Union[Locations, "DataFrame", pa.Table, Iterable[Sequence[Any]]]
 DECISION = "decision"
-COUNT = r"^(\d+|\d{1,3}([, ]\d{3})+)(\.0+)?$"
+# A whole number. "1.000" is refused: it is one in some countries and a thousand in others.
+COUNT = r"^(\d{1,15}|\d{1,3}([, \u00a0\u202f]\d{3}){1,4})(\.00?)?$"
+NOT_COUNTED = r"\.0+$|\D"
 _NO_CODE = frozenset(("na", "n/a", "nan", "null", "-", "?"))
 _LIST_COLUMNS = {
     "code": ("ICD10h", "code", "ICD10", "ICD", "child"),
@@ -105,11 +107,11 @@ def _counted(table: Any, names: list[str]) -> Iterator[tuple[dict[str, object], 
 def _count(value: str, name: str, where: str) -> int:
     if value and not re.match(COUNT, value):
         raise bad_count(where, name, value)
-    return int(re.sub(r"\.0+$|[, ]", "", value) or 1)
+    return int(re.sub(NOT_COUNTED, "", value) or 1)
 
 
 def bad_count(where: str, name: str, value: str) -> PoplinkError:
-    return PoplinkError(f"{where}: column {name} should count deaths, but holds '{value[:20]}'.")
+    return PoplinkError(f"{where}: column {name} should count deaths in plain digits, but holds '{value[:20]}'.")
 
 
 def read_list(path: Location, options: ReadOptions = DETECT) -> dict[str, Listed]:

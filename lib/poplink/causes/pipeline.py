@@ -10,7 +10,7 @@ from pyspark.sql.types import StructType
 
 from poplink.causes.batches import CAUSE, BatchCoder, added_columns
 from poplink.causes.columns import BETWEEN_COLUMNS, USUAL, Columns
-from poplink.causes.examples import COUNT, bad_count
+from poplink.causes.examples import COUNT, NOT_COUNTED, bad_count
 from poplink.causes.methods import Method, ModelOrFolder, as_method, as_model
 from poplink.causes.model import Model
 from poplink.files import ROW, ReadOptions, column, headers, read_table
@@ -91,7 +91,7 @@ def deaths_of(frame: DataFrame, columns: Columns) -> Column:
         written = F.trim(column(name).cast("string"))
         if bad := frame.where((written != "") & ~written.rlike(COUNT)).select(written).first():
             raise bad_count(TABLE, name, bad[0])
-        return F.coalesce(F.regexp_replace(written, r"\.0+$|[, ]", "").try_cast("long"), F.lit(1))
+        return F.coalesce(F.regexp_replace(written, NOT_COUNTED, "").try_cast("long"), F.lit(1))
     return F.lit(1)
 
 

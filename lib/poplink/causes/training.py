@@ -173,7 +173,7 @@ def _own_terms(examples: Sequence[Example], system: CodeSystem, problems: Counte
         elif not (codes or no_cause):
             problems["texts not yet coded (left out)", text or "blank"] += deaths
         elif unread := unreadable(text):
-            problems["unreadable texts (left out)", unread.status] += deaths
+            problems["blank or over-long texts (left out)", unread.status] += deaths
         elif malformed := [code for code in codes if system.standard(code) is None]:
             problems.update({("malformed codes (their rows left out)", code): deaths for code in malformed})
         elif deaths or decision:
@@ -182,7 +182,7 @@ def _own_terms(examples: Sequence[Example], system: CodeSystem, problems: Counte
                     problems["unknown codes (learned as given)", code] += deaths
                 elif (system.entry(code) or Listed()).do_not_use:
                     problems["do-not-use codes (learned as given)", code] += deaths
-            terms.append(Term(text, codes, max(1, deaths), TRAINED if decision is None else REVIEWED))
+            terms.append(Term(composed(text), codes, max(1, deaths), TRAINED if decision is None else REVIEWED))
     return terms
 
 
