@@ -6,7 +6,7 @@ import pytest
 from linkage.people import DEFAULTS, admissions, distinct, link, standard, typed, usual_model
 from poplink.errors import PoplinkError
 from poplink.evaluation.metrics import quality
-from poplink.linkage import estimation, training
+from poplink.linkage import blocking, estimation
 from poplink.linkage.model import Model
 from poplink.linkage.settings import Settings, load_settings
 from poplink.linkage.training import train_on
@@ -66,7 +66,7 @@ def test_training_says_when_it_has_not_converged(monkeypatch):
 def test_records_that_cannot_be_blocked_or_compared_are_refused(monkeypatch):
     with pytest.raises(PoplinkError, match="nothing to link on"):
         train_on(standard(typed("x", columns=["diagnosis"])), DEFAULTS)
-    monkeypatch.setattr(training, "PAIRS_A_PASS", 10)
+    monkeypatch.setattr(blocking, "PAIRS_A_PASS", 10)
     with pytest.raises(PoplinkError, match="Too many records agree"):
         train_on(standard(typed(*["1950-02-03"] * 99, columns=["dob"])), DEFAULTS)
 

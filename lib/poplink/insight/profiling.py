@@ -7,7 +7,6 @@ from poplink.insight.survey import Census, Survey
 from poplink.linkage import blocking
 from poplink.linkage.parts import Parts
 from poplink.linkage.profiles import Sample, collapse, standardise
-from poplink.linkage.training import PAIRS_A_PASS, PAIRS_A_PROFILE
 from poplink.operations import strategy
 from poplink.operations.delivery import Table, receive, session_of
 from poplink.repository.history import History, Memory
@@ -34,8 +33,8 @@ def profile(
 
     (filled,), table = delivery.filled.values(), table.sort_by("key")
     fields = [name for name in names if table[f"std_{name}"].null_count < len(table)]
-    parts, budget = Parts(table, fields), max(PAIRS_A_PASS, PAIRS_A_PROFILE * count)
-    passes = settings.rules or settings.blocking or blocking.choose(parts, fields, most_pairs=budget, fraction=fraction)
+    parts = Parts(table, fields)
+    passes = blocking.passes_for(parts, fields, settings, fraction=fraction)
     keys, census = blocking.keys(parts, passes), Census(table, fields, fraction, identifiers)
     return Survey(
         records=delivery.rows,

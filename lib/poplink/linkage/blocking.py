@@ -6,9 +6,10 @@ import numpy as np
 
 from poplink.linkage.columns import Array, mix
 from poplink.linkage.parts import Parts
-from poplink.linkage.settings import USUAL
+from poplink.linkage.settings import USUAL, Settings
 
 Pass = tuple[str, ...]
+PAIRS_A_PROFILE, PAIRS_A_PASS = 12, 5_000_000  # A pass may cost the larger of these.
 # Broad passes come first. Those after them are what is left to use when the broad ones cost too much.
 CANDIDATES: tuple[Pass, ...] = tuple(
     tuple(line.split())
@@ -69,6 +70,12 @@ def blocks(key: Array, fraction: float = 1) -> tuple[Array, Array]:
     """The keys of one pass, and the pairs in each block: those of the whole, if the rows are a `fraction` of it."""
     distinct, sizes = np.unique(key[key != 0], return_counts=True)
     return distinct, sizes * (sizes - 1) / 2 / fraction**2
+
+
+def passes_for(parts: Parts, fields: Sequence[str], settings: Settings, *, fraction: float) -> tuple[Pass, ...]:
+    """The passes that the settings give, or else those that suit the data, of which `parts` is a `fraction`."""
+    budget = max(PAIRS_A_PASS, PAIRS_A_PROFILE * len(parts) / fraction)
+    return settings.rules or settings.blocking or choose(parts, fields, most_pairs=budget, fraction=fraction)
 
 
 def choose(parts: Parts, fields: Sequence[str], *, most_pairs: float, fraction: float = 1) -> tuple[Pass, ...]:

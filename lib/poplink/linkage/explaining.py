@@ -40,7 +40,7 @@ def explain_pairs(model: Model, left: pa.Table, right: pa.Table) -> list[list[Re
         adjustments = [
             Reason(
                 "relatives",
-                f"could be {relatives.KINDS[likeliest[pair]]}",
+                f"allowance for {relatives.KINDS[likeliest[pair]]}",
                 float(evidence[pair] - compared.weights[:, pair].sum()),
             )
         ]

@@ -24,8 +24,8 @@ SIBLING_NAMES["same first letter"] = 2.5
 
 def rates(households: float, found: Array, matches: float) -> Array:
     """The share of all pairs that each kind is, given the shares that training `found` for the two rarer ones."""
-    # Data that plainly has next to no households is given the benefit of half the doubt.
-    fewest = FEWEST * matches * np.clip(20 * households / matches, 0.5, 1)
+    # Data that plainly has next to no households needs less allowance.
+    fewest = FEWEST * matches * np.clip(20 * households / matches, 0.25, 1)
     return np.append(households, np.maximum(np.clip(found, households * EXPECTED, households * MOST), fewest))
 
 

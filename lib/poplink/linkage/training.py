@@ -24,7 +24,6 @@ from poplink.linkage.weights import Scale, rarity
 
 RANDOM_PAIRS = 150_000
 MOST_PAIRS = 500_000  # Of those that look alike.
-PAIRS_A_PROFILE, PAIRS_A_PASS = 12, 5_000_000  # A blocking pass may cost the larger of these.
 
 
 def train_on(sample: pa.Table, settings: Settings, *, fraction: float = 1) -> Model:
@@ -42,11 +41,10 @@ def train_on(sample: pa.Table, settings: Settings, *, fraction: float = 1) -> Mo
         return blank
     sample = sample.take(np.argsort(Parts(sample, fields).content, kind="stable"))
     parts = Parts(sample, fields)
-    budget = max(PAIRS_A_PASS, PAIRS_A_PROFILE * total)
-    blank.passes = settings.blocking or blocking.choose(parts, fields, most_pairs=budget, fraction=fraction)
+    blank.passes = blocking.passes_for(parts, fields, settings, fraction=fraction)
     if not blank.passes:
         raise PoplinkError(
-            f"Too many records agree on {', '.join(fields)} for any blocking pass to cost under {budget:,} pairs. "
+            f"Too many records agree on {', '.join(fields)} for any blocking pass to be affordable. "
             "Add identifiers, or set `blocking` in the settings."
         )
     return _trained(blank, parts, fraction)
@@ -91,7 +89,7 @@ def _untrained(comparison: Comparison, settings: Settings) -> Scale:
 def _pairs_to_learn_from(untrained: Model, parts: Parts, fraction: float) -> tuple[Array, Array, Array, float]:
     """Pairs (a, b) that are at all alike, whether each is known to match, and how many pairs they were found among."""
     size, columns = len(parts), parts.table.column_names
-    untrained.passes = blocking.choose(parts, untrained.fields, most_pairs=max(PAIRS_A_PASS / 10, 3 * size))
+    untrained.passes = blocking.choose(parts, untrained.fields, most_pairs=max(MOST_PAIRS, 3 * size))
     found = [np.array(alike[:2]) for alike in Scorer(untrained, parts).candidates(untrained.even - 12)]
     labels = _labels(parts)
     a, b = np.sort(np.hstack([*found, _labelled_matches(labels)]), axis=0)
