@@ -5,8 +5,10 @@ import logging
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from py4j.protocol import Py4JError
@@ -20,17 +22,28 @@ from poplink.errors import PoplinkError
 from poplink.progress import log
 
 
-def launch(conf: SparkConf) -> None:
-    """Start Java for a local session. What it and the Python workers print is shown only under `--verbose`."""
+def launch(conf: SparkConf, preload: Sequence[str] = ()) -> None:
+    """Start Java for a local session, importing the `preload` modules meanwhile.
+
+    What Java and the Python workers print is shown only under `--verbose`.
+    """
     if SparkContext._gateway:
         return
     # Until the launcher returns there is no process to stop, so Ctrl-C has to wait for it.
     interrupted = threading.Event()
     before = _on_interrupt(lambda *_: interrupted.set())
+    # Forking while another thread loads a library can deadlock, so the imports wait for the launcher's fork.
+    forked = threading.Event()
+    os.register_at_fork(after_in_parent=forked.set)
     printed = scratch.folder() / "java.log"
     try:
-        with printed.open("wb") as output:
-            gateway = launch_gateway(conf, None if verbose() else {"stdout": output, "stderr": output})
+        with printed.open("wb") as output, ThreadPoolExecutor() as thread:
+            starting = thread.submit(launch_gateway, conf, None if verbose() else {"stdout": output, "stderr": output})
+            starting.add_done_callback(lambda _: forked.set())
+            forked.wait()
+            for module in preload:
+                import_module(module)
+        gateway = starting.result()
     except PySparkRuntimeError:
         reason = " ".join(line for line in printed.read_text().splitlines() if not line.startswith("WARNING"))
         raise PoplinkError(f"Java did not start: check JAVA_HOME and POPLINK_MEMORY. {reason[:300]}") from None

@@ -10,6 +10,13 @@ from poplink import jars
 from poplink.errors import PoplinkError
 
 SUPPORTED = (17, 21)
+# A job is over in a minute or two. The optimising compiler would spend a third of that on Spark's query planner, so
+# it is kept for the code that runs once a row.
+TUNING = (
+    "-XX:+UseParallelGC -XX:+PerfDisableSharedMem -XX:InitialRAMPercentage=10 -XX:MetaspaceSize=512m "
+    "-XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=12000 -XX:Tier4CompileThreshold=200000 "
+    "-XX:Tier4BackEdgeThreshold=120000 -Darrow.enable_unsafe_memory_access=true"
+)
 
 
 def check() -> None:

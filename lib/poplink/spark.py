@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -25,10 +25,13 @@ WORKING = {"spark.sql.execution.arrow.maxRecordsPerBatch": "200000"}
 _kept: ContextVar[list[DataFrame] | None] = ContextVar("kept", default=None)
 
 
-def session(properties: Mapping[str, str] | None = None, *, java_options: str = "") -> SparkSession:
+def session(
+    properties: Mapping[str, str] | None = None, *, java_options: str = "", preload: Sequence[str] = ()
+) -> SparkSession:
     """The running session, else the one that `spark-submit` describes, else a local one sized to this machine.
 
-    `properties` and `java_options` apply only to a local session that this call starts.
+    `properties` and `java_options` apply only to a local session that this call starts. The `preload` modules are
+    imported while it does.
     """
     if running := SparkSession.getActiveSession():
         return running
@@ -40,7 +43,7 @@ def session(properties: Mapping[str, str] | None = None, *, java_options: str = 
             conf.setIfMissing(name, value)
     else:
         conf = SparkConf().setAll(list({**_local(java_options), **(properties or {})}.items()))
-        gateway.launch(conf)
+        gateway.launch(conf, preload)
     spark = SparkSession.builder.config(conf=conf).getOrCreate()
     gateway.supervise(spark.sparkContext)
     return spark
@@ -69,8 +72,7 @@ def _local(java_options: str) -> dict[str, str]:
         "spark.driver.memory": os.environ.get("POPLINK_MEMORY", f"{int(memory) >> 20}m"),
         "spark.driver.extraClassPath": class_path,
         "spark.driver.extraJavaOptions": (
-            f'-XX:+UseParallelGC -XX:+PerfDisableSharedMem "-Djava.io.tmpdir={folder}" {quiet} '
-            f"{java_options or java.options()}"
+            f'{java.TUNING} "-Djava.io.tmpdir={folder}" {quiet} {java_options or java.options()}'
         ),
         "spark.local.dir": str(folder),
         "spark.sql.warehouse.dir": str(folder),

@@ -45,6 +45,9 @@ def link(
     options: ReadOptions,
 ) -> None:
     """Link one batch of records into a repository, creating it on first use."""
+    from poplink.spark import session
+
+    session(preload=["poplink.operations.linking", "poplink.files.large"])
     from poplink.operations import linking
     from poplink.operations.delivery import Files
     from poplink.operations.strategy import read_threshold

@@ -1,7 +1,5 @@
 """Records -> standard forms -> profiles, and bounded samples of them."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -19,14 +17,15 @@ SMALL = 1_000_000  # Profiles that the driver may hold and broadcast: about 100 
 
 def standardise(records: DataFrame, settings: Settings) -> DataFrame:
     """Add a `std_` column for every identifier of the settings."""
-    schema = StructType([*records.schema, *(StructField(name, StringType()) for name in settings.standard_columns)])
-    return records.mapInArrow(partial(_standardise, settings=settings), schema)
 
+    def cleaned(raw: pa.Array) -> pa.Array:
+        columns = standard_columns(pa.RecordBatch.from_struct_array(raw), settings)
+        return pa.StructArray.from_arrays(list(columns.values()), list(columns))
 
-def _standardise(batches: Iterable[pa.RecordBatch], settings: Settings) -> Iterator[pa.RecordBatch]:
-    for batch in batches:
-        added = standard_columns(batch, settings)
-        yield pa.record_batch([*batch.columns, *added.values()], names=[*batch.column_names, *added])
+    schema = StructType([StructField(name, StringType()) for name in settings.standard_columns])
+    udf = F.arrow_udf(cleaned, schema)  # type: ignore[call-overload]  # PySpark's stubs lack this form.
+    raw = [name for name in ("source", *settings.identifiers) if name in records.columns]
+    return records.withColumn("_standard", udf(F.struct(*raw))).select("*", "_standard.*").drop("_standard")
 
 
 def collapse(records: DataFrame, settings: Settings, *, alone: Column | None = None) -> DataFrame:

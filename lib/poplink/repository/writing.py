@@ -24,6 +24,8 @@ from poplink.repository.reading import Repository
 from poplink.spark import keep, tasks, working
 
 FULL_DISK = ("No space left on device", "Disk quota exceeded", "File too large", "QuotaExceededException")
+# Most of a record's columns have too many values for a dictionary, and trying one slows a write by a quarter.
+WRITING = {"parquet.enable.dictionary": "false"}
 ROWS_A_FILE = 1_000_000
 
 
@@ -114,7 +116,7 @@ def changing(
     Only a writer that `purges`, and so will finish it, may follow an unfinished erase.
     """
     folder = Folder(os.fspath(location))
-    with working(spark), ExitStack() as locks:
+    with working(spark, WRITING), ExitStack() as locks:
         if exists := folder.holds_repository():
             locks.enter_context(folder.locked())
             before = Repository(spark, folder, tables.read_history(spark, folder))
