@@ -89,7 +89,8 @@ class Cases:
         people = pq.read_table(admissions(self.folder, "wa", 1_000_000, self.seed)).to_pandas().drop_duplicates("truth")
         for name in ("no repeats", "and one block of 65,000"):
             pq.write_table(pa.Table.from_pandas(people, preserve_index=False), self.folder / "people.parquet")
-            yield f"{len(people):,} records, {name} {self._link(self.folder / 'people.parquet', '--config', 'paper')[0]}"
+            cost, _ = self._link(self.folder / "people.parquet", "--config", "paper")
+            yield f"{len(people):,} records, {name} {cost}"
             people.iloc[:65_000, people.columns.get_loc("dob")] = "1970-07-01"
 
 

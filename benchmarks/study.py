@@ -96,7 +96,7 @@ def main(
         typer.echo(f"{profile}: {time.perf_counter() - started:.0f} s", err=True)
         if out:
             write_study(study, out / profile)
-        unseeded = prepare(admissions, truth="truth", date="admitted", config=config, seed=None)
+        unseeded = prepare(admissions, truth="truth", date="admitted", config=config, seed=None, thresholds=[99])
         found = by_repository(study), by_joining(study, prepared), from_empty(unseeded)
         for table, rows in zip(tables, found, strict=True):
             table.extend({"Data": profile.upper(), **row} for row in rows)

@@ -101,7 +101,7 @@ def working(spark: SparkSession, settings: Mapping[str, str] | None = None) -> I
 def keep(frame: DataFrame) -> DataFrame:
     """Compute a frame now and hold it, with a fresh query plan. On a cluster it survives the loss of an executor."""
     spark = frame.sparkSession
-    if spark.sparkContext.master.startswith("local"):
+    if str(spark.sparkContext.master).startswith("local"):
         return frame.localCheckpoint()
     frame.persist().agg(F.count("*")).collect()
     if (kept := _kept.get()) is not None:

@@ -9,10 +9,18 @@ from poplink.linkage.settings import Settings
     ("clean", "forms", "expected"),
     [
         (cleaning.given_names, ["Mary-Anne", " MARY  ANNE ", "Dr. Mary Anne", "Märy Ànne"], "mary anne"),
-        (cleaning.given_names, ["UNKNOWN", "Baby of Jane", "B/O Jane", "N/A", "not stated", "Mr", "-", "0"], ""),
-        (cleaning.given_names, ["Twin 1", "BABY OF JO TWIN A"], "firstborn"),
+        (
+            cleaning.given_names,
+            ["UNKNOWN", "Baby of Jane", "B/O Jane", "Babyof Jane", "NULL", "N/A", "not stated", "Mr", "-", "0"],
+            "",
+        ),
+        (cleaning.given_names, ["Twin 1", "BABY OF JO TWIN A", "Twin1", "Baby Boy 1", "Twin I of Jo"], "firstborn"),
+        (cleaning.given_names, ["Twin II", "Baby B", "Girl 2"], "secondborn"),
+        (cleaning.given_names, ["Twin 1 Jack", "Master Jack"], "jack"),
+        (cleaning.given_names, ["Hon Ming", "Mr Hon Ming"], "hon ming"),
+        (cleaning.surname, ["Smith Jr.", "SMITH, JNR", "Smith II"], "smith|jr"),
         (cleaning.given_names, ["Иван"], "ivan"),
-        (cleaning.surname, ["O'Neill", "O’NEILL", "ONeill Jr."], "oneill"),
+        (cleaning.surname, ["O'Neill", "O’NEILL", "ONeill Esq."], "oneill"),
         (cleaning.surname, ["Null"], "null"),
         (cleaning.surname, ["Na"], "na"),
         (cleaning.surname, ["Nan"], "nan"),
@@ -31,15 +39,21 @@ from poplink.linkage.settings import Settings
             ["Unit 3, 12 North Smith Street", "3/12 Nth Smith St.", "U3 12 N SMITH STR"],
             "3/12|nsmith|st",
         ),
-        (cleaning.address, ["No fixed address", "NFA", "no fixed abode", "unknown", "Homeless", "15", "Unit 3"], ""),
+        (
+            cleaning.address,
+            ["No fixed address", "NFA", "no fixed abode", "unknown", "Homeless", "No known address", "15", "Unit 3"],
+            "",
+        ),
     ],
 )
 def test_the_ways_a_value_is_typed_give_one_form(clean, forms, expected):
     assert [clean(form) for form in forms] == [expected] * len(forms)
 
 
-def test_john_doe_and_a_units_own_placeholders_are_blank():
-    records = typed("John,Doe", "Peter,Doe", "Trauma,Alpha", columns=("given_names", "surname"))
-    found = standard(records, Settings(placeholders=("TRAUMA",)))
-    assert found["std_given_names"].to_pylist() == [None, "peter", None]
-    assert found["std_surname"].to_pylist() == [None, "doe", "alpha"]
+def test_names_that_are_a_placeholder_only_together_and_a_units_own_are_blank():
+    lines = ["John,Doe,M", "Unknown,Male,M", "NULL,NULL,M", "Peter,Doe,M", "Ann,Null,F", "Alpha,Male,M"]
+    records = typed(*lines, columns=("given_names", "surname", "sex"))
+    found = standard(records, Settings(placeholders=("ALPHA", "male")))
+    assert found["std_given_names"].to_pylist() == [None, None, None, "peter", "ann", None]
+    assert found["std_surname"].to_pylist() == [None, None, None, "doe", "null", None]
+    assert found["std_sex"].null_count == 0

@@ -3,9 +3,10 @@
 import pyarrow as pa
 import pytest
 
-from linkage.people import admissions, link, standard, typed, usual_model
+from linkage.people import DEFAULTS, admissions, link, standard, typed, usual_model
 from poplink.linkage.drift import newly_common
 from poplink.linkage.settings import USUAL, Settings
+from poplink.linkage.training import train_on
 
 HOME, AWAY = "14 Karri Street,Denmark,6333", "9 Ocean Parade,Broome,6725"
 HER = f"Margaret Ellen,Thistlewood,F,1957-08-10,{HOME}"
@@ -31,6 +32,10 @@ APART = {
     "twins with one initial": [HER, f"Monica,Thistlewood,F,1957-08-10,{HOME}"],
     "twin brother": [HER, f"Roger,Thistlewood,M,1957-08-10,{HOME}"],
     "father and son": [f"Roger,Thistlewood,M,{dob},{HOME}" for dob in ("1955-03-22", "1984-12-06")],
+    "junior and senior": [f"Roger,Thistlewood Jr,M,,{HOME}", f"Roger Sr,Thistlewood,M,1955-03-22,{HOME}"],
+    "twins with one first word": [f"Wei {half},Chong,M,1957-08-10,{HOME}" for half in ("Ming", "Jie")],
+    "two firstborn": [f"Twin 1,Smith,F,2020-08-10,{HOME}", f"Twin 1,Jones,F,2020-08-10,{AWAY}"],
+    "unknown men": ["Unknown,Male,M,,Transient,Denmark,6333"] * 2,
     "unnamed twins": [f"Twin {order},Thistlewood,F,2020-08-10,{HOME}" for order in "12"],
     "placeholders": ["UNKNOWN,UNKNOWN,M,1900-01-01,No fixed address,,9999"] * 2,
     "babies": ["Baby of Jo,,F,,,Denmark,6333", "BABY OF JO,,F,,,Denmark,6333"],
@@ -83,6 +88,11 @@ def test_a_nursing_home_links_nobody():
 def test_a_model_notices_a_value_that_has_become_common():
     assert "address" in newly_common(usual_model(), standard(residents(60)))
     assert newly_common(usual_model(), standard(admissions().slice(0, 2000))) == []
+
+
+def test_a_model_notices_a_field_that_it_has_no_weights_for():
+    undated = train_on(standard(admissions().slice(0, 500).drop_columns("dob")), DEFAULTS)
+    assert "dob" in newly_common(undated, standard(admissions().slice(500, 50)))
 
 
 def test_a_patient_number_counts_within_its_source_only():

@@ -84,3 +84,10 @@ def test_a_pinned_model_stays_until_it_is_replaced(trained, tmp_path, caplog):
 def test_training_that_did_not_converge_is_reported(caplog):
     with_model(batch(Memory(), 100, model=None), MODEL.model_copy(update={"converged": False}), 1)
     assert "did not converge" in caplog.text
+
+
+def test_a_held_field_cannot_be_standardised_another_way():
+    held = Memory(settings=Settings(fields={"tel": "exact"}).model_dump(mode="json"), fields={"a": ["tel"]})
+    assert choose(held, None, config=Settings(fields={"tel": "number"})).settings.field("tel").compare == "number"
+    with pytest.raises(PoplinkError, match="holds tel standardised for another comparison"):
+        choose(held, None, config=Settings(fields={"tel": "phone"}))

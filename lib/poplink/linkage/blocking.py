@@ -27,6 +27,7 @@ CANDIDATES: tuple[Pass, ...] = tuple(
         "dob given_names.initial",
         "dob surname.initial",
         "dob postcode",
+        "dob suburb",
         "dob given_names.soundex",
         "dob surname.soundex",
         "dob address",

@@ -67,10 +67,12 @@ def survivors(
         yield a[:kept].astype(np.intp), b[:kept].astype(np.intp), most[:kept].copy()
 
 
-@intrinsic
-def _bits(_: Any, word: Any) -> Any:
+def _count_bits(_: Any, word: Any) -> Any:
     """The processor's count of set bits."""
     return numba.int64(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+_bits: Any = intrinsic(_count_bits)
 
 
 @numba.njit(cache=True, nogil=True)
@@ -100,5 +102,5 @@ def _walk(
                 most[kept, comparison], begin = bound, ends[comparison]
                 total += bound
             left[kept], right[kept] = a, b
-            kept += total >= threshold
+            kept += int(total >= threshold)
     return kept

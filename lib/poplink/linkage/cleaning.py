@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import dropwhile
 
 from anyascii import anyascii
 
@@ -17,20 +18,27 @@ BLANKS = _set(
     "noname nogivenname nofirstname nosurname nolastname nofamilyname fnu lnu tba tbc xx xxx xxxx xxxxx zzz zzzz"
 )
 NOT_VALUES = _set("na null nan nil none")
-NO_HOME = re.compile(r"nofixed|homeless|^(nfa|nfpa|noaddress|addressunknown|unknownaddress|overseas|itinerant)$")
-TITLES = _set("mr mrs ms miss mx dr sir dame lady lord rev revd reverend prof professor master mstr capt hon madam")
-SUFFIX = re.compile(r"jn?r|sn?r|iii?|esq|bt|baronet|\d+(st|nd|rd|th)")
-UNNAMED = re.compile(
-    r"(baby|infant|newborn|neonate|unborn|b o|bo of|unknown|unidentified|unnamed|male|female|twin|triplet)\b"
-    r"|(son|daughter|boy|girl|man|woman|gentleman|head|wife|husband) of\b|of the\b"
-    r"|(child|adult|person|patient|resident|occupant|gentleman|wife|husband|mother|father|daughter)\b|(babyof|babyboy|babygirl|boy|girl)$"
+NO_HOME = re.compile(
+    r"no(fixed|known|permanent|current|usual)|homeless|^unknown(st|street|rd|road|address)$"
+    r"|^(nfa|nfpa|noaddress|addressunknown|addressnotknown|overseas|itinerant|transient)$"
 )
+TITLES = _set("mr mrs ms miss mx dr sir dame lady lord rev revd reverend prof professor master mstr capt madam")
+SUFFIX = re.compile(r"jn?r|sn?r|iii?|esq|bt|baronet|\d+(st|nd|rd|th)")
+GENERATIONS = {"jr": "jr", "jnr": "jr", "ii": "jr", "sr": "sr", "snr": "sr", "iii": "iii"}
+UNNAMED = re.compile(
+    r"(baby(of|boy|girl)?|infant|newborn|neonate|unborn|b o|bo of|unknown|unidentified|unnamed|male|female|twin|triplet"
+    r"|child|adult|person|patient|resident|occupant|gentleman|wife|husband|mother|father|daughter)\b"
+    r"|(son|boy|girl|man|woman|head) of\b|of the\b|(boy|girl|null|none)$"
+)
+# Each is someone's name, but not when the other name is one of these too, or a placeholder.
+FILLERS = NOT_VALUES | _set("male female patient anon x trauma test baby")
 # Unnamed twins differ in nothing else, so their order stands as a name.
-BIRTH_ORDER = {
-    re.compile(r"\b(twin|triplet) ?(1|one|i|a)\b"): "firstborn",
-    re.compile(r"\b(twin|triplet) ?(2|two|ii|b)\b"): "secondborn",
-    re.compile(r"\btriplet ?(3|three|iii|c)\b"): "thirdborn",
+BIRTH_ORDERS = {
+    **dict.fromkeys(_set("1 one i a"), "firstborn"),
+    **dict.fromkeys(_set("2 two b"), "secondborn"),
+    **dict.fromkeys(_set("3 three c"), "thirdborn"),
 }
+BIRTH_ORDER = re.compile(rf"\b(?:twin|triplet|baby|infant|boy|girl|male|female) ?({'|'.join(BIRTH_ORDERS)})\b ?")
 SEXES = {
     **dict.fromkeys(_set("m male man boy 1"), "m"),
     **dict.fromkeys(_set("f female woman girl w 2"), "f"),
@@ -57,25 +65,31 @@ def words(text: str) -> list[str]:
 
 
 def given_names(text: str) -> str:
-    """'Dr Mary-Anne J.' -> 'mary anne j'."""
-    names = [word for word in _name(text) if word not in TITLES]
-    if UNNAMED.match(spelt := " ".join(names)):
-        return next((name for pattern, name in BIRTH_ORDER.items() if pattern.search(spelt)), "")
-    return spelt
+    """'Dr Mary-Anne J.' -> 'mary anne j'. Jr or Sr, in either name, follows a bar."""
+    names, generation = _name(re.sub(r"(?i)\b(twin|triplet) ?(i{2,3})\b", lambda it: f"twin {len(it[2])}", text))
+    spelt = " ".join(dropwhile(TITLES.__contains__, names))
+    if order := BIRTH_ORDER.search(spelt):
+        named = spelt[order.end() :]
+        return named if named and not UNNAMED.match(named) and not named.startswith("of ") else BIRTH_ORDERS[order[1]]
+    return spelt + generation if spelt and not UNNAMED.match(spelt) else ""
 
 
 def surname(text: str) -> str:
-    """ "O'Neill-Müller Jr" -> 'oneill muller'."""
-    spelt = " ".join(_name(text))
-    return "" if re.match(r"(unknown|unidentified|baby (of|boy|girl)|.*of the house)\b", spelt) else spelt
+    """`O'Neill-Müller Jr` -> `oneill muller|jr`."""
+    names, generation = _name(text)
+    spelt = " ".join(names)
+    unnamed = re.match(r"(unknown|unidentified|baby (of|boy|girl)|.*of the house)\b", spelt)
+    return spelt + generation if spelt and not unnamed else ""
 
 
-def _name(text: str) -> list[str]:
+def _name(text: str) -> tuple[list[str], str]:
     found = words(text)
     if "".join(found) in BLANKS or found == ["n", "a"] or "".join(found).isdigit():
-        return []
-    # Ii is also a surname.
-    return found if found == ["ii"] else [word for word in found if not SUFFIX.fullmatch(word)]
+        return [], ""
+    if found == ["ii"]:  # Also a surname.
+        return found, ""
+    generation = next((f"|{GENERATIONS[word]}" for word in found[1:] if word in GENERATIONS), "")
+    return [word for word in found if not SUFFIX.fullmatch(word)], generation
 
 
 def plain(text: str) -> str:

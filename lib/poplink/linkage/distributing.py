@@ -25,7 +25,8 @@ def plan(sample: Sample, model: Model, *, incoming: float = 1) -> tuple[int, dic
     Refuses a run past the limit.
     """
     keys = blocking.keys(Parts(sample.table, model.fields), model.passes)
-    costs, tiles = [], {}
+    costs = []
+    tiles: dict[int, int] = {}
     for key in keys:
         distinct, pairs = blocking.blocks(key, sample.fraction)
         pairs *= 1 - (1 - incoming) ** 2

@@ -17,7 +17,9 @@ def newly_common(model: Model, batch: pa.Table, fraction: float = 1) -> list[str
     """
     parts = Parts(batch, model.fields, model.frequencies)
     everyone = model.trained_on + len(batch) / fraction
-    fields = set()
+    # A field that held only placeholders in training has no common values at all.
+    unseen = [name for name in model.settings.identifiers if name not in model.fields and model.m]
+    fields = {name for name in unseen if (len(batch) - batch[f"std_{name}"].null_count) / fraction > everyone / 1000}
     for part in model.frequencies:
         column, field = parts[part], part.partition(".")[0]
         enough = np.maximum(HOLDERS, FACTOR * parts.share(part) * everyone * fraction)

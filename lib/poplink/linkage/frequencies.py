@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
+from poplink.linkage.cleaning import BIRTH_ORDERS
 from poplink.linkage.columns import Array, Column
 
 MOST_VALUES = 30_000
@@ -53,8 +54,10 @@ class Frequencies(BaseModel):
         )
 
     def shares_of(self, column: Column) -> Array:
-        places = pc.index_in(column.values, pa.array(self.values, pa.string())).fill_null(-1).to_numpy()
-        return column.spread(np.array([*self.shares, self.rare], np.float32)[places], self.rare)
+        # The first match counts, and a birth order is as common as twins' names get.
+        values, shares = [*BIRTH_ORDERS.values(), *self.values], [0.5] * len(BIRTH_ORDERS) + self.shares
+        places = pc.index_in(column.values, pa.array(values, pa.string())).fill_null(-1).to_numpy()
+        return column.spread(np.array([*shares, self.rare], np.float32)[places], self.rare)
 
     def without(self, values: Collection[str]) -> "Frequencies":
         kept = {value: share for value, share in zip(self.values, self.shares, strict=True) if value not in values}

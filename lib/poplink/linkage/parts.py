@@ -29,6 +29,10 @@ def _joined(column: Column) -> Column:
     return column.derive(lambda values: pc.replace_substring(values, " ", ""))
 
 
+def _last(column: Column) -> Column:
+    return column.map(lambda name: name.rpartition(" ")[2])
+
+
 def _soundex(column: Column) -> Column:
     return column.map(jellyfish.soundex)
 
@@ -46,18 +50,23 @@ def _pet(column: Column) -> Column:
 
 # part: (what it is taken from, how). A field's bare name is its whole value.
 DERIVED: dict[str, tuple[str, Callable[[Column], Column]]] = {
-    "given_names": ("std_given_names", _joined),
-    "given_names.first": ("std_given_names", _piece(" ", 0)),
-    "given_names.second": ("std_given_names", _piece(" ", 1)),
+    "given_names.words": ("std_given_names", _piece("|", 0)),
+    "given_names.generation": ("std_given_names", _piece("|", 1)),
+    "given_names.last": ("given_names.words", _last),
+    "given_names": ("given_names.words", _joined),
+    "given_names.first": ("given_names.words", _piece(" ", 0)),
+    "given_names.second": ("given_names.words", _piece(" ", 1)),
     "given_names.initial": ("given_names.first", _slice(0, 1)),
     "given_names.second_initial": ("given_names.second", _slice(0, 1)),
     "given_names.soundex": ("given_names.first", _soundex),
     "given_names.sound": ("given_names.first", lambda column: column.map(_sound)),
     "given_names.stem": ("given_names.first", _slice(0, 3)),
     "given_names.pet": ("given_names.first", _pet),
-    "surname": ("std_surname", _joined),
-    "surname.first": ("std_surname", _piece(" ", 0)),
-    "surname.last": ("std_surname", lambda column: column.map(lambda name: name.rpartition(" ")[2])),
+    "surname.words": ("std_surname", _piece("|", 0)),
+    "surname.generation": ("std_surname", _piece("|", 1)),
+    "surname": ("surname.words", _joined),
+    "surname.first": ("surname.words", _piece(" ", 0)),
+    "surname.last": ("surname.words", _last),
     "surname.initial": ("surname", _slice(0, 1)),
     "surname.soundex": ("surname", _soundex),
     "address.number": ("address", _piece("|", 0)),

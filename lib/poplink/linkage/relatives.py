@@ -18,7 +18,13 @@ EXPECTED, MOST = np.array([0.015, 0.01]), np.array([0.08, 0.04])
 # As shares of the matching pairs: the fewest to allow for, since a wrong link costs more than a missed one.
 FEWEST = np.array([0.03, 0.01])
 # Bits by which relatives are likelier than strangers to be at a level. Parents name twins alike, but never the same.
-SIBLING_NAMES = {"same": -5, "nickname": -2, "one edit": -2, "another name, one edit away": 1, "similar": 1}
+SIBLING_NAMES: dict[str, float] = {
+    "same": -5,
+    "nickname": -2,
+    "one edit": -2,
+    "another name, one edit away": 1,
+    "similar": 1,
+}
 SIBLING_NAMES["same first letter"] = 2.5
 
 

@@ -74,7 +74,7 @@ def resolve(
         with step("Scoring"):
             scored = keep(matching.score(model, threshold - DOUBT))
             own, pairs = scored.where("left = right"), scored.where("left != right")
-            histogram = dict(sorted(pairs.groupBy(F.floor("weight")).count().collect()))
+            histogram = {row[0]: row[1] for row in sorted(pairs.groupBy(F.floor("weight")).count().collect())}
         with step("Grouping"):
             accepted = pairs.where(F.col("weight") >= threshold)
             vertices = _incoming_vertices(own, profiles)

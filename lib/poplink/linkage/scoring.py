@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from poplink.linkage import blocking, relatives
 from poplink.linkage.candidates import ROUNDING, Bounds, survivors
 from poplink.linkage.columns import Array, mix
+from poplink.linkage.comparisons.names import generations_differ
 from poplink.linkage.model import Model
 from poplink.linkage.parts import Parts
 from poplink.linkage.settings import VAGUE
@@ -145,7 +146,7 @@ class Scorer:
         """Bits for one person against strangers and relatives; under rules, the rank of the strictest that is met."""
         if self.scales:
             rivals = self.rivals(compared)
-            kin = rivals[1:].sum(axis=0)
+            kin = rivals[1:].sum(axis=0) + generations_differ(self.parts, compared.a, compared.b)
             # A threshold under even odds says that strangers are unlikely. It must not let in a likely twin.
             leniency = max(self.model.even + CAUTION - self.model.threshold, 0)
             kin[kin > 2 ** -(self.model.even + CAUTION)] *= 2**leniency

@@ -10,6 +10,7 @@ from poplink.errors import PoplinkError
 from poplink.grouping import check_method
 from poplink.linkage.model import Model
 from poplink.linkage.settings import Settings, load_settings
+from poplink.linkage.standardising import cleaner
 from poplink.operations.delivery import Delivery
 from poplink.progress import log
 from poplink.repository.history import Memory
@@ -49,6 +50,16 @@ def choose(
         if given is not None and "fields" in given.model_fields_set and given.fields != pinned.settings.fields:
             raise PoplinkError("The --model was trained on other [fields] than --config names. Give one or the other.")
         settings = pinned.settings.model_copy(update={name: getattr(settings, name) for name in OPERATING})
+    for name in (
+        {name for names in memory.fields.values() for name in names}
+        & {*settings.identifiers}
+        & {*remembered.identifiers}
+    ):
+        if len({(cleaner(name, each), each.field(name).within_source) for each in (remembered, settings)}) > 1:
+            raise PoplinkError(
+                f"The repository holds {name} standardised for another comparison, so new values would not match it. "
+                "Keep its setting, or map the column to a field of a new name."
+            )
     if sum(source.one_record_per_person or source.deaths for source in settings.sources.values()) > SOLE_SOURCES:
         raise PoplinkError(f"At most {SOLE_SOURCES} sources can be declared deaths or one record per person.")
 

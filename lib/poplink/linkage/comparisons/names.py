@@ -50,6 +50,20 @@ def _both_in_use(parts: Parts, part: str) -> Test:
     return lambda a, b: np.minimum(share[a], share[b]) > np.maximum(np.maximum(share[a], share[b]) / 20, 2 * rare)
 
 
+def _other_halves(parts: Parts, a: Array, b: Array) -> Array:
+    """Wei Ming and Wei Jie, or Muhammad Ali and Muhammad Hassan, are two names that begin alike, as brothers' do."""
+    later = parts[SECOND], parts["given_names.last"]
+    alike = [one.within(1, a, b, other) for one in later for other in later]
+    return ~np.any([*alike, parts["given_names.second_initial"].same(a, b)], axis=0)
+
+
+def generations_differ(parts: Parts, a: Array, b: Array) -> Array:
+    """One is Jr and the other Sr."""
+    given, surname = parts["given_names.generation"].hashes, parts["surname.generation"].hashes
+    left, right = np.maximum(given[a], surname[a]), np.maximum(given[b], surname[b])
+    return (left != right) & (left != 0) & (right != 0)
+
+
 class GivenName(Comparison):
     name = "given_names"
     levels = (
@@ -85,7 +99,10 @@ class GivenName(Comparison):
             "similar": lambda a, b: close(first, edits)(a, b) | jaro(a, b) | parts["given_names.sound"].same(a, b),
             "same first letter": initial.same,
         }
-        return self.first_of(a, b, first.both(a, b) & ~_misplaced(parts)(a, b), tests, "different")
+        found = self.first_of(a, b, first.both(a, b) & ~_misplaced(parts)(a, b), tests, "different")
+        same = np.flatnonzero((found == 0) & (second.lengths[a] > 1) & (second.lengths[b] > 1))
+        found[same[_other_halves(parts, a[same], b[same])]] = self.names().index("same first letter")
+        return found
 
     def clues(self, parts: Parts) -> list[Clue]:
         first = parts[FIRST]
