@@ -67,7 +67,7 @@ def test_no_pairs(run):
         ("", "A,p9\n", "Repeated: 1, such as 'A'"),
         pytest.param("", ",p9\n", "Rows without one: 1", marks=pytest.mark.slow),
         pytest.param("A,,3\n", "", "Pairs without: 1", marks=pytest.mark.slow),
-        ('A,Y,\nB,Z,NaN\nY,Z,high\nZ,Y,"1,5"\nB,A,-inf\n', "", "Pairs without one: 5, such as 'A with Y'"),
+        ("A,Y,\nB,Z,NaN\nY,Z,high\nZ,Y,1.5.2\nB,A,-inf\n", "", "Pairs without one: 5, such as 'A with Y'"),
     ],
 )
 def test_bad_input_is_named(run, pairs, records, message):
