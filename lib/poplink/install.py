@@ -5,14 +5,14 @@ import subprocess
 import sys
 import tempfile
 
-from poplink import jars, java
+from poplink import fetching, jars, java
 from poplink.progress import step
 
 
 def setup() -> None:
     """Fetch what is missing. Running it again does nothing."""
     java.check()
-    jars.fetch()
+    fetching.fetch()
     if not java.archive().exists() and os.access(jars.folder(), os.W_OK):
         with step("Preparing Java for quick starts"):
             subprocess.run([sys.executable, "-m", __name__], check=False, capture_output=True)

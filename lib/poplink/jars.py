@@ -1,15 +1,10 @@
 """The Delta Lake and GraphFrames jars: pinned by checksum, fetched once by `poplink setup`, then found on disk."""
 
-import hashlib
 import os
-import urllib.request
 from pathlib import Path
-from xml.etree import ElementTree
 
 from poplink.errors import PoplinkError
-from poplink.progress import log
 
-CENTRAL = os.environ.get("POPLINK_MAVEN_CENTRAL", "")
 PINNED = {
     "io.delta:delta-spark_4.1_2.13:4.4.1": "ef0e152d6f43a22a4fed7b65a1b7508cee1e20a70f7d301fb53c6a9225e1b979",
     "io.delta:delta-storage:4.4.1": "f585818d646cb3625b305270ec24f3e6f0b6ea63ed9bac1ae8f340f8faaeae8f",
@@ -29,7 +24,7 @@ def folder() -> Path:
 
 def paths() -> list[Path]:
     """The jars on disk. Nothing is downloaded here: jobs run on closed networks."""
-    found = [_path(coordinate) for coordinate in PINNED]
+    found = [path_of(coordinate) for coordinate in PINNED]
     if not all(path.exists() for path in found):
         raise PoplinkError(
             f"The Delta Lake and GraphFrames jars are not in {folder()}: run `poplink setup` once, "
@@ -38,40 +33,6 @@ def paths() -> list[Path]:
     return found
 
 
-def fetch() -> None:
-    """Download the jars that are missing, and check each against its pin."""
-    for coordinate, checksum in PINNED.items():
-        path = _path(coordinate)
-        if path.exists():
-            continue
-        log.info("Fetching %s", path.name)
-        group, name, version = coordinate.split(":")
-        url = f"{mirror().rstrip('/')}/{group.replace('.', '/')}/{name}/{version}/{path.name}"
-        try:
-            with urllib.request.urlopen(url, timeout=120) as response:
-                content = response.read()
-        except OSError as error:
-            raise PoplinkError(f"Cannot fetch {path.name} ({error}): set POPLINK_MAVEN to a Maven mirror.") from None
-        if hashlib.sha256(content).hexdigest() != checksum:
-            raise PoplinkError(f"{path.name} from the Maven repository does not match its pinned checksum.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}.part")
-        partial.write_bytes(content)
-        partial.replace(path)
-
-
-def mirror() -> str:
-    """`POPLINK_MAVEN`, else the mirror of Central in Maven's own user settings, else Central."""
-    if chosen := os.environ.get("POPLINK_MAVEN"):
-        return chosen
-    settings = Path.home() / ".m2" / "settings.xml"
-    for entry in ElementTree.parse(settings).iterfind(".//{*}mirror") if settings.exists() else ():
-        mirrored = {name.strip() for name in entry.findtext("{*}mirrorOf", "").split(",")}
-        if mirrored & {"central", "*", "external:*"} and "!central" not in mirrored:
-            return entry.findtext("{*}url", "").strip()
-    return CENTRAL
-
-
-def _path(coordinate: str) -> Path:
+def path_of(coordinate: str) -> Path:
     _, name, version = coordinate.split(":")
     return folder() / f"{name}-{version}.jar"

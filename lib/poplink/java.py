@@ -19,8 +19,8 @@ TUNING = (
 )
 
 
-def check() -> None:
-    """Stop with one line unless Spark will find a Java that it supports."""
+def check() -> str:
+    """The Java that Spark will use. Stops with one line unless there is one that it supports."""
     home = os.environ.get("JAVA_HOME")
     program = shutil.which("java", path=os.path.join(home, "bin") if home else None)
     if program is None:
@@ -30,6 +30,7 @@ def check() -> None:
     found = re.search(r'^JAVA_VERSION="(?:1\.)?(\d+)', release.read_text(), re.M) if release.exists() else None
     if found and not SUPPORTED[0] <= int(found[1]) <= SUPPORTED[-1]:
         raise PoplinkError(f"Spark cannot run on Java {found[1]}: install Java 17 or 21 and point JAVA_HOME at it.")
+    return program
 
 
 def archive() -> Path:
