@@ -59,11 +59,12 @@ def admissions(folder: Path, profile: str, records: int, seed: int) -> Path:
 
 def linked_quality(repository: Path, labelled: Path) -> Quality:
     """A repository's people against the `truth` column of the file that was linked."""
-    poplink("export", "--repository", repository, "--out", f"{repository}.parquet")
+    people = f"{repository}-people.parquet"
+    poplink("export", "--repository", repository, "--out", people)
     columns = ["record_id", "truth"]
     if labelled.suffix == ".csv":
         truth = pd.read_csv(labelled, usecols=columns, dtype=str)
     else:
         truth = pd.read_parquet(labelled, columns=columns)
-    both = pd.read_parquet(f"{repository}.parquet").merge(truth, how="outer", validate="1:1")
+    both = pd.read_parquet(people).merge(truth, how="outer", validate="1:1")
     return quality(both.person_id, both.truth)
