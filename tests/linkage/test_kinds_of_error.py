@@ -68,6 +68,13 @@ def test_a_nameless_record_does_not_chain_twins():
     assert nameless in (first, second)
 
 
+def test_a_record_with_no_suffix_does_not_chain_junior_and_senior():
+    lines = [f"Roger,Thistlewood{suffix},M,,{HOME}" for suffix in (" Jr", " Sr", "")]
+    junior, senior, plain = people(lines, 1500)
+    assert junior != senior
+    assert plain in (junior, senior)
+
+
 @pytest.mark.parametrize("kind", ["twins", "father and son"])
 def test_a_lenient_threshold_does_not_let_in_relatives(kind):
     lenient = usual_model().model_copy(update={"threshold": usual_model().even - 4})

@@ -25,7 +25,7 @@ NOTHING = pa.array(["NULL", "null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "N
 _TOTALS = pa.array(["total", "total:", "totals", "grand total", "subtotal"])
 
 _PARTICLES = "van|von|der|den|de|del|della|di|da|dos|du|la|le|ter|ten|mac|mc|st|bin|binti|al|el"
-_SUFFIX = r"(?i)[\s,]+(jr|sr|jnr|snr|ii|iii|iv)\.?$"
+_SUFFIX = r"(?i)[\s,]+(?P<suffix>jr|sr|jnr|snr|ii|iii|iv)\.?$"
 # Van and Al are also given names, so the first word is never a particle.
 _GIVEN_FIRST = rf"(?is)^(?:(?P<given_names>.*?)\s+)?(?P<surname>(?:(?:{_PARTICLES})\.?\s+)*\S+)$"
 _SURNAME_FIRST = r"(?s)^(?P<surname>[^,]*),(?P<given_names>.*)$"
@@ -132,8 +132,10 @@ def _joined_date(parts: list[pa.Array], names: list[str]) -> pa.Array:
 
 def _split_name(names: pa.Array) -> dict[str, pa.Array]:
     """`Berg, Anna` or `Anna van der Berg`: the surname is what precedes a comma, or the last word and its particles."""
+    suffix = pc.struct_field(pc.extract_regex(names, _SUFFIX), "suffix")
     names = pc.replace_substring_regex(names, _SUFFIX, "")
     comma, plain = pc.extract_regex(names, _SURNAME_FIRST), pc.extract_regex(names, _GIVEN_FIRST)
-    return {
+    parts = {
         part: trimmed(pc.coalesce(pc.struct_field(comma, part), pc.struct_field(plain, part))) for part in NAME_PARTS
     }
+    return parts | {"surname": _joined([parts["surname"], suffix])}

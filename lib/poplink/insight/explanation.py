@@ -9,7 +9,7 @@ REFUSALS = {
     "two people": "it would join two people, which this method never does",
     "not the best link": "the record had a better link",
     "below the join threshold": "joining two established people needs the higher join threshold",
-    "identifiers not vouched for": "both people have a given name or birth date that this pair does not compare",
+    "identifiers not vouched for": "both people have a given name, birth date or suffix, which this pair lacks",
     "one record per person": "both people have a record of which a person has only one, such as a death or a seed",
     "seen after death": "one person has a record dated after the other's death",
 }

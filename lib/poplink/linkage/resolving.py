@@ -128,9 +128,9 @@ def _held_vertices(held: DataFrame, pairs: DataFrame, decisions: DataFrame | Non
         "person"
     )
     known = [
-        F.col(f"std_{name}").isNotNull().cast("long") * 2**bit
-        for bit, name in enumerate(TRAITS)
-        if name in model.fields
+        F.concat_ws("", *(f"std_{name}" for name in fields if name in model.fields)).rlike(pattern).cast("long")
+        * 2**bit
+        for bit, (fields, pattern) in enumerate(TRAITS)
     ]
     facts = [name for name in FACTS if name in held.columns]
     vertices = held.select(F.col("key").alias("id"), "person", sum(known, F.lit(0)).alias("traits"), *facts)

@@ -22,8 +22,9 @@ from poplink.linkage.weights import rarity, rivals, scales_of
 PAIRS = pa.schema(
     {"left": pa.int64(), "right": pa.int64(), "weight": pa.float64(), "vouches": pa.int64(), "identical": pa.bool_()}
 )
-# What tells twins, or parent and child, apart. A pair vouches for those that both profiles have.
-TRAITS = ("given_names", "dob")
+# What tells twins, or parent and child, apart: fields, and a pattern that shows the trait in their standard forms.
+# A pair vouches for the traits that both profiles have.
+TRAITS = ((("given_names",), "."), (("dob",), "."), (("given_names", "surname"), r"\|"))  # The last is Jr or Sr.
 TIE = 1e-6
 CHUNK = 100_000  # Pairs compared at a time.
 
@@ -175,8 +176,12 @@ class Scorer:
 
     @cached_property
     def traits(self) -> Array:
-        known = [self.parts[name].known.astype(np.int64) << bit for bit, name in enumerate(TRAITS)]
-        return np.sum(known, axis=0)
+        traits = np.zeros(len(self.parts), np.int64)
+        for bit, (fields, pattern) in enumerate(TRAITS):
+            for column in (self.parts[f"std_{name}"] for name in fields):
+                shown = pc.match_substring_regex(column.values, pattern).to_numpy(zero_copy_only=False)
+                traits |= column.spread(shown.astype(np.int64)) << bit
+        return traits
 
     def _batch(self, a: Array, b: Array, weights: Array) -> pa.RecordBatch:
         left, right = self.ids[a], self.ids[b]
