@@ -1,6 +1,7 @@
 """Scoring against every pair, weighed with no shortcut."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ from linkage.people import DEFAULTS, admissions, distinct, grouped, link, scored
 from poplink.grouping import METHODS
 from poplink.linkage.candidates import ROUNDING, Bounds, survivors
 from poplink.linkage.explaining import explain_pairs
-from poplink.linkage.scoring import Scorer, Share
+from poplink.linkage.scoring import Scorer
 from poplink.linkage.settings import Settings, load_settings
+from poplink.linkage.sharing import Share, anchors
+from poplink.linkage.tasks import route
 from poplink.linkage.training import train_on
 
 EXTRA = Settings(fields={"phone": "phone", "town": "fuzzy", "wed": "date", "mrn": {"within_source": True}})
@@ -66,6 +69,19 @@ def test_shares_and_tiles_give_each_pair_once():
     tiles = dict.fromkeys(np.unique(Scorer(model, profiles).keys)[1::2].tolist(), 3)
     shuffled = [profiles.take(np.random.default_rng(task).permutation(len(profiles))) for task in range(4)]
     parts = pd.concat(scored(model, table, 5, share=Share(task, 4, tiles)) for task, table in enumerate(shuffled))
+    pd.testing.assert_frame_equal(parts.sort_values(["left", "right"], ignore_index=True), scored(model, profiles, 5))
+
+
+def test_anchored_passes_give_each_pair_once_from_fewer_copies():
+    passes = (("dob", "surname.initial"), ("dob", "sex"), ("surname", "sex"), ("dob", "postcode"))
+    model, profiles = usual_model().model_copy(update={"passes": passes}), standard(mangled(0))
+    anchored = anchors(Scorer(model, profiles).parts, passes, len(profiles) / 4)
+    assert anchored == {names: "dob" for names in passes if "dob" in names}
+    share = Share(0, 7, anchors=anchored)
+    routed = pa.Table.from_batches(route(profiles.to_batches(), model=model, share=share))
+    assert len(routed) <= 2 * len(profiles)
+    own = [routed.filter(routed["task"].to_numpy() == task) for task in range(7)]
+    parts = pd.concat(scored(model, table, 5, share=replace(share, task=task)) for task, table in enumerate(own))
     pd.testing.assert_frame_equal(parts.sort_values(["left", "right"], ignore_index=True), scored(model, profiles, 5))
 
 

@@ -11,12 +11,14 @@ from poplink.linkage import blocking, tasks
 from poplink.linkage.model import Model
 from poplink.linkage.parts import Parts
 from poplink.linkage.profiles import Sample
+from poplink.linkage.sharing import Share, anchors
 from poplink.progress import log
 from poplink.spark import tasks as task_count
 
 PAIRS = "left long, right long, weight double, vouches long, identical boolean"
 TILE = 20_000_000  # A block with more pairs is shared among tasks.
 TASK_ROWS = 1_200_000
+ANCHOR_ROWS = TASK_ROWS // 8  # The most profiles that one value of an anchor may send to a task.
 
 
 def plan(sample: Sample, model: Model, *, incoming: float = 1) -> tuple[int, dict[int, int]]:
@@ -52,7 +54,7 @@ def score_broadcast(
     pairs, tiles = plan(batch.smaller(), model)
     count = task_count(spark, pairs + 200 * len(batch.table), most=2_000_000_000, least=2_000_000)
     shared = spark.sparkContext.broadcast(batch.table.select(columns))
-    own = partial(tasks.score_own, model=model, threshold=threshold, batch=shared, tasks=count, tiles=tiles)
+    own = partial(tasks.score_own, model=model, threshold=threshold, batch=shared, share=Share(0, count, tiles))
     scored = spark.range(count, numPartitions=count).mapInArrow(own, PAIRS)
     if held is None:
         return scored
@@ -68,11 +70,14 @@ def score_shuffled(
     """Score a batch of any size. `sample` is of the `incoming` profiles and the held ones together."""
     columns, total = ["key", *model.settings.standard_columns], max(len(sample.table) / sample.fraction, incoming, 1)
     _, tiles = plan(sample, model, incoming=incoming / total)
-    count = task_count(profiles.sparkSession, int(total) * len(model.passes), most=TASK_ROWS, least=1)
+    anchored = anchors(Parts(sample.table, model.fields), model.passes, ANCHOR_ROWS * sample.fraction)
+    copies = len({anchored.get(names, names) for names in model.passes})
+    count = task_count(profiles.sparkSession, int(total) * copies, most=TASK_ROWS, least=1)
+    share = Share(0, count, tiles, anchored)
     both = profiles.select(*columns, F.lit(False).alias("held"))
     if held is not None:
         both = both.unionByName(held.select(*columns, F.lit(True).alias("held")))
     schema = both.withColumn("task", F.lit(0)).schema
-    routed = both.mapInArrow(partial(tasks.route, model=model, tasks=count, tiles=tiles), schema)
-    score = partial(tasks.score_routed, model=model, threshold=threshold, tasks=count, tiles=tiles)
+    routed = both.mapInArrow(partial(tasks.route, model=model, share=share), schema)
+    score = partial(tasks.score_routed, model=model, threshold=threshold, share=share)
     return routed.repartitionById(count, "task").mapInArrow(score, PAIRS)

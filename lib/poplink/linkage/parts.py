@@ -30,7 +30,11 @@ def _joined(column: Column) -> Column:
 
 
 def _last(column: Column) -> Column:
-    return column.map(lambda name: name.rpartition(" ")[2])
+    def take(names: pa.Array) -> pa.Array:
+        padded = pc.binary_join_element_wise("", names, " ")
+        return pc.list_element(pc.split_pattern(padded, " ", max_splits=1, reverse=True), 1)
+
+    return column.derive(take)
 
 
 def _soundex(column: Column) -> Column:

@@ -1,7 +1,6 @@
 """Scoring a table of profiles: whole blocks in, weighted pairs out."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from poplink.linkage.comparisons.names import generations_differ
 from poplink.linkage.model import Model
 from poplink.linkage.parts import Parts
 from poplink.linkage.settings import VAGUE
+from poplink.linkage.sharing import Share, Spans
 from poplink.linkage.thresholds import CAUTION
 from poplink.linkage.weights import rarity, rivals, scales_of
 
@@ -27,21 +27,6 @@ PAIRS = pa.schema(
 TRAITS = ((("given_names",), "."), (("dob",), "."), (("given_names", "surname"), r"\|"))  # The last is Jr or Sr.
 TIE = 1e-6
 CHUNK = 100_000  # Pairs compared at a time.
-
-
-@dataclass(frozen=True)
-class Share:
-    """The blocks that one of several tasks scores. A block in `tiles` is cut into that many stripes of rows."""
-
-    task: int = 0
-    tasks: int = 1
-    tiles: Mapping[int, int] = field(default_factory=dict)
-
-    def spans(self, key: Array) -> tuple[Array, Array]:
-        """For each row, the first task that its block goes to, and how many tasks from there on."""
-        places = pc.index_in(key, pa.array(list(self.tiles), pa.uint64())).fill_null(-1).to_numpy()
-        stripes = np.minimum(np.array([*self.tiles.values(), 1]), self.tasks)[places]
-        return (key % np.uint64(self.tasks)).astype(np.int64), stripes * (key != 0)
 
 
 class Compared(NamedTuple):
@@ -79,19 +64,12 @@ class Scorer:
         """
         share = share or Share()
         if within:
-            rows = held + np.flatnonzero(share.spans(self.home()[held:])[0] == share.task)
+            rows = held + np.flatnonzero(share.homes(self.parts, self.model.passes, self.keys)[held:] == share.task)
             yield self._batch(rows, rows, self._own(rows).round(4) + TIE)
         for compared in self.candidates(threshold, held=held, within=within, share=share):
             weights = self.weigh(compared)
             accepted = weights >= threshold
             yield self._batch(compared.a[accepted], compared.b[accepted], weights[accepted])
-
-    def home(self) -> Array:
-        """One key for each row, whose task gives the row its own score. It is 0 for a row that is in no block."""
-        home = np.zeros(len(self.parts), np.uint64)
-        for key in self.keys[::-1]:
-            home = np.where(key != 0, key, home)
-        return home
 
     def candidates(
         self, threshold: float, *, held: int = 0, within: bool = True, share: Share | None = None
@@ -99,16 +77,18 @@ class Scorer:
         """The blocked pairs whose fields' weights add up to `threshold`."""
         bounds = Bounds.of(self.scales, self.parts)
         least = threshold if self.scales else -np.inf
-        for number, key in enumerate(self.keys):
+        share = share or Share()
+        for number, spans in enumerate(share.spans(self.parts, self.model.passes, self.keys)):
             earlier = np.ascontiguousarray(self.keys[:number].T)
-            for a, b, most in survivors(*self._partners(key, held, within, share or Share()), earlier, bounds, least):
+            partners = self._partners(self.keys[number], spans, held, within, share)
+            for a, b, most in survivors(*partners, earlier, bounds, least):
                 for start in range(0, len(a), CHUNK):
                     chunk = slice(start, start + CHUNK)
                     yield self.compare(a[chunk], b[chunk], most[chunk], least)
 
-    def _partners(self, key: Array, held: int, within: bool, share: Share) -> tuple[Array, Array, Array]:
+    def _partners(self, key: Array, spans: Spans, held: int, within: bool, share: Share) -> tuple[Array, Array, Array]:
         """Rows sorted into blocks, and for each the range of rows before it that it is to be paired with."""
-        first_task, stripes = share.spans(key)
+        first_task, stripes = spans
         stripe = (share.task - first_task) % share.tasks
         ours = stripe < stripes
         if held:
@@ -167,7 +147,7 @@ class Scorer:
     @cached_property
     def _own_scores(self) -> Array:
         identified = np.any([self.parts[name].known for name in self.model.fields if name not in VAGUE], axis=0)
-        return np.where(identified & (self.home() != 0), np.nan, -np.inf)
+        return np.where(identified & self.keys.any(axis=0), np.nan, -np.inf)
 
     def _own(self, rows: Array) -> Array:
         wanted = np.sort(pc.unique(rows[np.isnan(self._own_scores[rows])]).to_numpy())

@@ -1,16 +1,19 @@
 """What one Spark task does when scoring: Arrow batches in, Arrow batches out."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from poplink.linkage import blocking
 from poplink.linkage.model import Model
 from poplink.linkage.parts import Parts
-from poplink.linkage.scoring import Scorer, Share
+from poplink.linkage.scoring import Scorer
+from poplink.linkage.sharing import Share
 
 Batches = Iterable[pa.RecordBatch]
 STREAMED = 500_000  # Repository profiles scored against a batch at a time.
@@ -22,44 +25,50 @@ class Broadcast(Protocol):
 
 
 def score_own(
-    numbers: Batches, *, model: Model, threshold: float, batch: Broadcast, tasks: int, tiles: Mapping[int, int]
+    numbers: Batches, *, model: Model, threshold: float, batch: Broadcast, share: Share
 ) -> Iterator[pa.RecordBatch]:
     """A broadcast batch against itself. The input is the numbers of the shares to score."""
     scorer = Scorer(model, batch.value)
     for numbered in numbers:
         for task in numbered["id"].to_pylist():
-            yield from scorer.pairs(threshold, share=Share(task, tasks, tiles))
+            yield from scorer.pairs(threshold, share=replace(share, task=task))
 
 
 def score_held(held: Batches, *, model: Model, threshold: float, batch: Broadcast) -> Iterator[pa.RecordBatch]:
     """A broadcast batch against the repository profiles that stream past it."""
-    for chunk in _gathered(held, STREAMED):
+    own = blocking.keys(Parts(batch.value, model.fields), model.passes)
+    sought = pd.Index(own[own != 0]).unique()
+
+    def near(profiles: pa.RecordBatch) -> pa.RecordBatch:
+        """Those that may share a block with the batch. The rest need no preparing."""
+        keys = blocking.keys(Parts(pa.table(profiles), model.fields), model.passes)
+        return profiles.filter((sought.get_indexer(keys.ravel()) >= 0).reshape(keys.shape).any(axis=0))
+
+    for chunk in _gathered(map(near, held), STREAMED):
         both = pa.concat_tables([chunk, batch.value], promote_options="permissive")
         yield from Scorer(model, both).pairs(threshold, held=len(chunk), within=False)
 
 
-def route(profiles: Batches, *, model: Model, tasks: int, tiles: Mapping[int, int]) -> Iterator[pa.RecordBatch]:
+def route(profiles: Batches, *, model: Model, share: Share) -> Iterator[pa.RecordBatch]:
     """Copy each profile once for each task that scores one of its blocks."""
     for batch in profiles:
-        keys = blocking.keys(Parts(pa.table(batch), model.fields), model.passes)
-        wanted = np.zeros((len(batch), tasks), bool)
+        parts = Parts(pa.table(batch), model.fields)
+        keys = blocking.keys(parts, model.passes)
+        wanted = np.zeros((len(batch), share.tasks), bool)
         wanted[:, 0] = ~keys.any(axis=0)  # A profile in no block still gets its own score.
-        for key in keys:
-            first, stripes = Share(0, tasks, tiles).spans(key)
+        for first, stripes in share.spans(parts, model.passes, keys):
             for stripe in range(stripes.max(initial=0)):
                 rows = np.flatnonzero(stripes > stripe)
-                wanted[rows, (first[rows] + stripe) % tasks] = True
+                wanted[rows, (first[rows] + stripe) % share.tasks] = True
         for start in range(0, len(batch), 50_000):
             rows, numbers = np.nonzero(wanted[start : start + 50_000])
             yield batch.take(start + rows).append_column("task", pa.array(numbers, pa.int32()))
 
 
-def score_routed(
-    profiles: Batches, *, model: Model, threshold: float, tasks: int, tiles: Mapping[int, int]
-) -> Iterator[pa.RecordBatch]:
+def score_routed(profiles: Batches, *, model: Model, threshold: float, share: Share) -> Iterator[pa.RecordBatch]:
     """The whole blocks that `route` sent to this task."""
     for table in _gathered(profiles, np.inf):
-        share = Share(table["task"][0].as_py(), tasks, tiles)
+        share = replace(share, task=table["task"][0].as_py())
         held = table.filter(table["held"])
         table = pa.concat_tables([held, table.filter(pc.invert(table["held"]))])
         yield from Scorer(model, table).pairs(threshold, held=len(held), share=share)
