@@ -193,3 +193,13 @@ def test_the_examples_in_docstrings(module):
 def test_a_string_needs_no_spark():
     script = "import sys, poplink.causes as c; print(c.code_text('Dropsey').codes, 'pyspark' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "['R60.9'] False\n"
+
+
+def test_an_elided_past_tense_is_the_whole_word():
+    assert code_text("Drown'd").codes == code_text("Drowned").codes == ["W74"]
+    assert code_text("Kill’d").codes == code_text("Killed").codes
+
+
+def test_kill_is_no_spelling_of_chill():
+    assert code_text("chill").codes == ["J00"]
+    assert code_text("kill").codes == []

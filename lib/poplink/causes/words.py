@@ -12,12 +12,12 @@ from poplink.causes.language import BREAK, COMMA, CONNECTORS, LITTLE, PHRASES, P
 
 LONGEST_TEXT = 2000  # characters; a modern certificate with every line filled holds about 300
 
-WORD = re.compile(r"[^\W\d_]+(?:['’`][st]\b)?|\d+", re.IGNORECASE)
+WORD = re.compile(r"[^\W\d_]+(?:['’`][dst]\b)?|\d+", re.IGNORECASE)
 _TOKEN = re.compile(rf"{WORD.pattern}|[,()\[\]/:;|\n&+]|\.(?![^\W\d])", re.IGNORECASE)  # not the dot in "Old.age"
 _SOUNDS = {"tion": "sion", "ough": "of", "who": "ho", "pth": "ft", "pn": "n", "ph": "f", "th": "t", "rh": "r"}
 _SOUNDS |= {"ew": "eu", "ae": "e", "oe": "e", "ce": "se", "ci": "si", "cy": "si", "ch": "k", "qu": "kv"}
 _SOUNDS |= {"c": "k", "y": "i", "z": "s", "w": "v"}
-_SOUND = re.compile("|".join(_SOUNDS))
+_SOUND = re.compile("|".join(_SOUNDS).replace("|ch|", "|(?!^chi)ch|"))  # "Chill" is not "kill".
 _SPECIAL = {*CONNECTORS, *language.NEGATIONS, *language.TIME_UNITS, *(second for _, second in PHRASES)}
 _DOUBLED = re.compile(r"(.)\1+")
 
@@ -45,8 +45,8 @@ def composed(text: str) -> str:
 
 @lru_cache(maxsize=1 << 18)
 def fold(word: str) -> str:
-    """A word in small ASCII letters and digits."""
-    return "".join(filter(str.isalnum, anyascii(word).lower()))
+    """A word in small ASCII letters and digits. "Drown'd" is "drowned"."""
+    return "".join(filter(str.isalnum, re.sub("e?['`]d$", "ed", anyascii(word).lower())))
 
 
 @lru_cache(maxsize=1 << 18)

@@ -102,7 +102,8 @@ def conform(
     placed = scans.with_places(frame, row, from_files=False)
     if has_row:
         placed = placed.drop(f"c{frame.columns.index(ROW)}")
-    assembly.announce([unit])
+    if len(header) > 1:
+        assembly.announce([unit])
     names = assembly.shared_names([unit.plan], wanted)
     with working(frame.sparkSession):
         scan = scans.Typed(unit, placed, {"": splits.Task(0, unit.plan)}, {})
