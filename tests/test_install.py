@@ -64,3 +64,20 @@ def test_a_missing_or_wrong_java_is_named(tmp_path, monkeypatch, version, messag
         (tmp_path / "release").write_text(f'IMPLEMENTOR="x"\nJAVA_VERSION="{version}"\n')
     with pytest.raises(PoplinkError, match=message):
         java.check()
+
+
+def test_only_a_command_on_small_local_files_does_without_the_optimising_compiler(tmp_path, monkeypatch):
+    monkeypatch.delenv("POPLINK_JAVA_OPTIONS")
+    monkeypatch.setattr(java, "BRIEF_BYTES", 100)
+    (tmp_path / "repository").mkdir()
+    for name in ("batch.csv", "repository/records"):
+        (tmp_path / name).write_text("x" * 60)
+
+    def brief(*arguments):
+        java.expect(["link", *map(str, arguments)])
+        return java.BRIEF in java.options()
+
+    assert brief(tmp_path / "batch.csv", "--repository", tmp_path / "new")
+    assert not brief(tmp_path / "batch.csv", f"--repository={tmp_path}/repository")
+    assert not brief(tmp_path / "batch.csv", "--repository", "hdfs:///repository")
+    assert not brief(tmp_path / "*.csv", "--repository", tmp_path / "repository")

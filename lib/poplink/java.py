@@ -4,6 +4,10 @@ import hashlib
 import os
 import re
 import shutil
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 
 from poplink import jars
@@ -16,7 +20,12 @@ TUNING = (
     "-XX:+UseParallelGC -XX:+PerfDisableSharedMem -XX:InitialRAMPercentage=10 -XX:MetaspaceSize=512m "
     "-XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=12000 -XX:Tier4CompileThreshold=200000 "
     "-XX:Tier4BackEdgeThreshold=120000 -Darrow.enable_unsafe_memory_access=true"
-)
+) + " -XX:+UseTransparentHugePages" * (sys.platform == "linux")
+# On less data than this, a command ends before the optimising compiler has paid for its profiling.
+BRIEF_BYTES = 32 << 20
+BRIEF = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+
+_brief = False
 
 
 def check() -> str:
@@ -41,7 +50,19 @@ def archive() -> Path:
     return jars.folder() / f"classes-{installation[:12]}.jsa"
 
 
+def expect(arguments: Sequence[str]) -> None:
+    """Suit the next Java to a command, by the size of the local files and folders that its arguments name."""
+    global _brief
+    named = [Path(word) for argument in arguments if os.path.exists(word := argument.rpartition("=")[2])]
+    files = (file for path in named for file in (path.rglob("*") if path.is_dir() else [path]))
+    sizes = accumulate(file.stat().st_size for file in files if file.is_file())
+    unknown = not named or any(re.search(r"[:*?\[]", argument) for argument in arguments)
+    _brief = False
+    with suppress(OSError):  # Another command may be writing there.
+        _brief = not unknown and all(size < BRIEF_BYTES for size in sizes)
+
+
 def options() -> str:
     """Java's options for a local session."""
     shared = f'"-XX:SharedArchiveFile={archive()}" -Xlog:disable' if archive().exists() else ""
-    return f"{shared} {os.environ.get('POPLINK_JAVA_OPTIONS', '')}"
+    return f"{shared} {BRIEF * _brief} {os.environ.get('POPLINK_JAVA_OPTIONS', '')}"

@@ -19,6 +19,8 @@ from poplink.linkage.settings import Settings
         (cleaning.given_names, ["Twin 1 Jack", "Master Jack"], "jack"),
         (cleaning.given_names, ["Hon Ming", "Mr Hon Ming"], "hon ming"),
         (cleaning.surname, ["Smith Jr.", "SMITH, JNR", "Smith II"], "smith|jr"),
+        (cleaning.surname, ["Smith IV", "SMITH, IV"], "smith|iv"),
+        (cleaning.given_names, ["Iv Marie"], "iv marie"),
         (cleaning.given_names, ["Иван"], "ivan"),
         (cleaning.surname, ["O'Neill", "O’NEILL", "ONeill Esq."], "oneill"),
         (cleaning.surname, ["Null"], "null"),

@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from poplink import java
 from poplink.cli.failures import describe
 from poplink.progress import log
 
@@ -40,6 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # Py4J logs a stack trace at every broken connection, unless the root logger already has a handler.
     logging.root.addHandler(hidden)
     try:
+        java.expect(words)
         application()(args=words, prog_name="poplink")
     except Exception as error:
         log.debug("Details:", exc_info=True)

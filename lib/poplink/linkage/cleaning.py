@@ -23,7 +23,7 @@ NO_HOME = re.compile(
     r"|^(nfa|nfpa|noaddress|addressunknown|addressnotknown|overseas|itinerant|transient)$"
 )
 TITLES = _set("mr mrs ms miss mx dr sir dame lady lord rev revd reverend prof professor master mstr capt madam")
-SUFFIX = re.compile(r"jn?r|sn?r|iii?|iv|esq|bt|baronet|\d+(st|nd|rd|th)")
+SUFFIX = re.compile(r"jn?r|sn?r|iii?|esq|bt|baronet|\d+(st|nd|rd|th)")
 GENERATIONS = {"jr": "jr", "jnr": "jr", "ii": "jr", "sr": "sr", "snr": "sr", "iii": "iii", "iv": "iv"}
 UNNAMED = re.compile(
     r"(baby(of|boy|girl)?|infant|newborn|neonate|unborn|b o|bo of|unknown|unidentified|unnamed|male|female|twin|triplet"
@@ -86,9 +86,10 @@ def _name(text: str) -> tuple[list[str], str]:
     found = words(text)
     if "".join(found) in BLANKS or found == ["n", "a"] or "".join(found).isdigit():
         return [], ""
-    if found in (["ii"], ["iv"]):  # Also surnames.
+    if found == ["ii"]:  # Also a surname.
         return found, ""
     generation = next((f"|{GENERATIONS[word]}" for word in found[1:] if word in GENERATIONS), "")
+    found[1:] = [word for word in found[1:] if word not in GENERATIONS]
     return [word for word in found if not SUFFIX.fullmatch(word)], generation
 
 
