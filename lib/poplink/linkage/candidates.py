@@ -12,6 +12,7 @@ from poplink.linkage.parts import Parts
 from poplink.linkage.weights import Scale
 
 STEP = 4_000_000  # Pairs walked between looks at the survivors.
+TILE = 256  # Rows of a block that are laid side by side, where they stay in the processor's cache.
 ROUNDING = 0.01  # Bounds are added in single precision, so they are given this much room.
 
 
@@ -81,26 +82,58 @@ def _walk(
     letters: Array, tags: Array, sought: Array, slack: Array, high: Array, floor: Array, ends: Array,
     threshold: float, left: Array, right: Array, most: Array,
 ) -> int:  # fmt: skip
+    """Each row meets a tile of its block one clue at a time, in loops that the compiler turns into vector code."""
+    clues, comparisons = letters.shape[1], len(ends)
+    their_letters, their_tags = np.empty((clues, TILE), np.uint64), np.empty((clues, TILE), np.uint64)
+    their_sought, their_slack = np.empty((clues, TILE), np.uint64), np.empty((clues, TILE), np.int8)
+    their_high, their_floor = np.empty((clues, TILE), np.float32), np.empty((comparisons, TILE), np.float32)
+    bound, total = np.empty((comparisons, TILE), np.float32), np.empty(TILE, np.float32)
     kept = 0
-    for place in range(start, stop):
-        a = rows[place]
-        for b in rows[first[place] : last[place]]:
-            covered = False
-            for other in range(earlier.shape[1]):
-                covered |= (earlier[a, other] == earlier[b, other]) & (earlier[a, other] != 0)
-            if covered:
-                continue
-            total, begin = np.float32(0), 0
-            for comparison in range(len(ends)):
-                bound = max(floor[a, comparison], floor[b, comparison])
-                for clue in range(begin, ends[comparison]):
-                    ours, theirs = letters[a, clue], letters[b, clue]
-                    apart = max(_bits(ours & ~theirs), _bits(theirs & ~ours))
-                    shared = (tags[a, clue] & sought[b, clue]) | (tags[b, clue] & sought[a, clue])
-                    passes = (apart <= min(slack[a, clue], slack[b, clue])) | (shared != 0)
-                    bound = max(bound, min(high[a, clue], high[b, clue]) if passes else bound)
-                most[kept, comparison], begin = bound, ends[comparison]
-                total += bound
-            left[kept], right[kept] = a, b
-            kept += int(total >= threshold)
+    while start < stop:
+        after, reach = start, 0
+        while after < stop and first[after] == first[start]:
+            after, reach = after + 1, max(reach, last[after])
+        for tile in range(first[start], reach, TILE):
+            for at in range(min(TILE, reach - tile)):
+                b = rows[tile + at]
+                for clue in range(clues):
+                    their_letters[clue, at], their_tags[clue, at] = letters[b, clue], tags[b, clue]
+                    their_sought[clue, at], their_slack[clue, at] = sought[b, clue], slack[b, clue]
+                    their_high[clue, at] = high[b, clue]
+                for comparison in range(comparisons):
+                    their_floor[comparison, at] = floor[b, comparison]
+            for place in range(start, after):
+                a, width, begin = rows[place], min(TILE, last[place] - tile), 0
+                if width <= 0:
+                    continue
+                for at in range(width):
+                    total[at] = 0
+                for comparison in range(comparisons):
+                    our_floor = floor[a, comparison]
+                    for at in range(width):
+                        bound[comparison, at] = max(our_floor, their_floor[comparison, at])
+                    for clue in range(begin, ends[comparison]):
+                        ours, our_tags, our_sought = letters[a, clue], tags[a, clue], sought[a, clue]
+                        our_slack, our_high = slack[a, clue], high[a, clue]
+                        for at in range(width):
+                            theirs = their_letters[clue, at]
+                            apart = max(_bits(ours & ~theirs), _bits(theirs & ~ours))
+                            shared = (our_tags & their_sought[clue, at]) | (their_tags[clue, at] & our_sought)
+                            passes = (apart <= min(our_slack, their_slack[clue, at])) | (shared != 0)
+                            raised = max(bound[comparison, at], min(our_high, their_high[clue, at]))
+                            bound[comparison, at] = raised if passes else bound[comparison, at]
+                    for at in range(width):
+                        total[at] += bound[comparison, at]
+                    begin = ends[comparison]
+                for at in range(width):
+                    if total[at] < threshold:
+                        continue
+                    b, covered = rows[tile + at], False
+                    for other in range(earlier.shape[1]):
+                        covered |= (earlier[a, other] == earlier[b, other]) & (earlier[a, other] != 0)
+                    left[kept], right[kept] = a, b
+                    for comparison in range(comparisons):
+                        most[kept, comparison] = bound[comparison, at]
+                    kept += int(not covered)
+        start = after
     return kept
