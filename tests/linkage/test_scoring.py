@@ -11,7 +11,9 @@ import pytest
 from linkage.people import DEFAULTS, admissions, distinct, grouped, link, scored, standard, typed, usual_model
 from poplink.grouping import METHODS
 from poplink.linkage.candidates import ROUNDING, Bounds, survivors
+from poplink.linkage.comparisons.plain import ONE_WORD, FuzzyName
 from poplink.linkage.explaining import explain_pairs
+from poplink.linkage.parts import Parts
 from poplink.linkage.scoring import Scorer
 from poplink.linkage.settings import Settings, load_settings
 from poplink.linkage.sharing import Share, anchors
@@ -120,3 +122,13 @@ def test_rules_weigh_a_pair_by_the_strictest_that_it_meets():
     profiles = standard(typed(*lines, columns=("given_names", "surname", "dob")), settings)
     pairs = scored(train_on(profiles, settings), profiles, 1).query("left != right")
     assert [(a, b, round(weight)) for a, b, weight in pairs.iloc[:, :3].to_numpy()] == [(0, 1, 2), (0, 2, 1), (1, 2, 1)]
+
+
+@pytest.mark.parametrize(
+    ("other", "level"),
+    [("Roy James", "same"), ("Roy", ONE_WORD), ("James", ONE_WORD), ("Ian James", "different"), ("Ian", "different")],
+)
+def test_a_fuzzy_name_may_be_one_word_of_another(other, level):
+    parts = Parts(standard(typed("Roy James", other, columns=["given_names"])), ["given_names"])
+    names = FuzzyName("given_names")
+    assert [names.names()[found] for found in names.compare(parts, np.array([0, 1]), np.array([1, 0]))] == [level] * 2

@@ -6,7 +6,7 @@ from poplink.linkage.comparisons.base import Comparison
 from poplink.linkage.comparisons.dates import Date
 from poplink.linkage.comparisons.names import GivenName, MiddleName, Surname
 from poplink.linkage.comparisons.places import Place
-from poplink.linkage.comparisons.plain import Exact, Fuzzy, Number, Sex
+from poplink.linkage.comparisons.plain import Exact, Fuzzy, FuzzyName, Number, Sex
 from poplink.linkage.settings import PLACE, Settings
 
 
@@ -24,6 +24,8 @@ def comparisons_for(settings: Settings, fields: Sequence[str]) -> list[Compariso
             found += [GivenName(), MiddleName()]
         elif (name, kind) == ("surname", "usual"):
             found.append(Surname(swaps=kinds.get("given_names") == "usual"))
+        elif name in ("given_names", "surname") and kind == "fuzzy":
+            found.append(FuzzyName(name))
         elif (name, kind) == ("dob", "usual") or kind == "date":
             found.append(Date(name))
         else:
