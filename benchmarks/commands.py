@@ -10,7 +10,6 @@ import io
 import os
 import secrets
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,6 +20,7 @@ from typing import Annotated
 import pyarrow as pa
 import pyarrow.csv
 import typer
+from processes import poplink, process_cost
 
 from poplink.cli import application
 from poplink.synthetic.admissions import admissions_table
@@ -68,13 +68,11 @@ def run(way: str, words: list[str]) -> None:
     if way == "session":
         with redirect_stdout(io.StringIO()):
             application()(args=words, standalone_mode=False)
-        return
-    command = [sys.executable, "-m", "poplink", *words]
-    if way == "spark-submit":
+    elif way == "spark-submit":
         submit = shutil.which("spark-submit", path=Path(sys.executable).parent)
-        command = [submit, "--driver-memory", "8g", JOBS / f"{SCRIPTS.get(words[0], words[0])}.py", *words[1:]]
-    if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
-        raise SystemExit(f"{words} failed:\n{done.stderr[-3000:]}")
+        process_cost(submit, "--driver-memory", "8g", JOBS / f"{SCRIPTS.get(words[0], words[0])}.py", *words[1:])
+    else:
+        poplink(*words)
 
 
 def main(

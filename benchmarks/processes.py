@@ -26,11 +26,11 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s, {self.peak:.1f} GB"
 
 
-def python(*arguments: object) -> Cost:
-    """Run Python with these arguments, start-up included."""
+def process_cost(*arguments: object) -> Cost:
+    """Run a program with its arguments, start-up included."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
         started, peak, driver = time.perf_counter(), 0, 0
-        process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=output, stderr=messages)
+        process = psutil.Popen(list(map(str, arguments)), stdout=output, stderr=messages)
         while process.poll() is None:
             with suppress(psutil.Error):
                 sizes = [each.memory_info().rss for each in (process, *process.children(recursive=True))]
@@ -43,6 +43,10 @@ def python(*arguments: object) -> Cost:
         if process.returncode:
             raise SystemExit(f"{arguments} failed:\n{messages.read()[-3000:]}")
         return Cost(seconds, peak / 2**30, driver / 2**30, output.read())
+
+
+def python(*arguments: object) -> Cost:
+    return process_cost(sys.executable, *arguments)
 
 
 def poplink(*arguments: object) -> Cost:
