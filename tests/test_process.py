@@ -26,7 +26,27 @@ def run(statement: str):
 
 cli.main()
 """
-ENDLESS = "spark.range(2).mapInArrow(lambda _: (pathlib.Path('busy').touch(), time.sleep(600)), 'id long').collect()"
+ENDLESS = "spark.range(2).mapInArrow(lambda _: (pathlib.Path('busy').touch(), time.sleep(600)), 'id long')"
+# Interrupts itself in one Java call after another, and cleans up through Java each time, as a command does.
+AGAIN_AND_AGAIN = """
+import os, signal, threading
+tracker = spark.sparkContext.statusTracker()
+
+def interrupt():
+    while not tracker.getActiveJobsIds():
+        time.sleep(0.01)
+    os.kill(os.getpid(), signal.SIGINT)
+
+for turn in range(20):
+    endless = spark.range(10**15).selectExpr("max(hash(id))")
+    threading.Thread(target=interrupt).start()
+    try:
+        endless.collect()
+    except KeyboardInterrupt:
+        print(spark.range(turn).count(), end=" ")
+    while tracker.getActiveJobsIds():
+        time.sleep(0.01)
+"""
 
 
 @pytest.fixture
@@ -117,9 +137,11 @@ def test_a_java_that_cannot_start_is_one_line(start):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("moment", ["starting", "working"])
-def test_ctrl_c_stops_silently_and_leaves_nothing(start, tmp_path, moment):
-    process = start("run", ENDLESS)
+@pytest.mark.parametrize(
+    ("moment", "action"), [("starting", "collect"), ("working", "collect"), ("working", "toArrow")]
+)
+def test_ctrl_c_stops_silently_and_leaves_nothing(start, tmp_path, moment, action):
+    process = start("run", f"{ENDLESS}.{action}()")
     wait_until(process.children if moment == "starting" else (tmp_path / "busy").exists)
     children = process.children(recursive=True)
     process.send_signal(signal.SIGINT)
@@ -129,8 +151,14 @@ def test_ctrl_c_stops_silently_and_leaves_nothing(start, tmp_path, moment):
 
 
 @pytest.mark.slow
+def test_java_answers_at_once_after_ctrl_c(start):
+    printed = start("run", AGAIN_AND_AGAIN).communicate(timeout=300)[0]
+    assert printed.split() == [str(turn) for turn in range(20)]
+
+
+@pytest.mark.slow
 def test_the_loss_of_java_is_one_line(start, tmp_path):
-    process = start("run", ENDLESS)
+    process = start("run", f"{ENDLESS}.collect()")
     wait_until((tmp_path / "busy").exists)
     process.children()[0].kill()
     printed = process.communicate(timeout=120)[0]

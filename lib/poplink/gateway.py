@@ -9,8 +9,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from multiprocessing.connection import wait
+from socket import socket
+from typing import Any, NoReturn
 
+from py4j.clientserver import JavaClient
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
@@ -20,6 +23,9 @@ from pyspark.logger import PySparkLogger
 from poplink import jars, scratch
 from poplink.errors import PoplinkError
 from poplink.progress import log
+
+# Seconds that Ctrl-C waits for Java to give up what it is doing.
+PATIENCE = 5
 
 
 def launch(conf: SparkConf, preload: Sequence[str] = ()) -> None:
@@ -98,19 +104,31 @@ def supervise(context: SparkContext) -> None:
         PySparkLogger.getLogger(name).disabled = not verbose()
     # This server prints a stack trace when Java's end of its connection closes.
     context._accumulatorServer.handle_error = lambda *_: None  # type: ignore[method-assign]
+    _on_interrupt(lambda *_: _interrupt(context))
 
-    def cancel() -> None:
-        with suppress(Py4JError, OSError):
+
+def _interrupt(context: SparkContext) -> NoReturn:
+    """Stop Java's work, and leave Java fit for the clean-up that follows."""
+    client = context._gateway._gateway_client  # type: ignore[union-attr]
+    ours = client.get_thread_connection() if isinstance(client, JavaClient) else None
+    # Py4J takes a connection out of its pool for the length of a call.
+    in_call = ours if ours and ours.socket and ours not in client.deque else None
+    # PySpark's own handler calls Java on the connection that the interrupted thread is reading, and breaks it.
+    cancelling = threading.Thread(target=_cancel, args=(context, in_call and in_call.socket), daemon=True)
+    cancelling.start()
+    cancelling.join(PATIENCE)
+    if in_call:
+        # Were it left open, Py4J would have Java close every connection, and some time later: the clean-up's too.
+        in_call.close()
+    raise KeyboardInterrupt
+
+
+def _cancel(context: SparkContext, waiting: socket | None) -> None:
+    """Cancel jobs until the call that is `waiting` has its answer, since one call may start job after job."""
+    with suppress(Py4JError, OSError, ValueError):
+        context.cancelAllJobs()
+        while waiting and not wait([waiting], timeout=0.1):
             context.cancelAllJobs()
-
-    def interrupt(*_: object) -> None:
-        # PySpark's own handler calls Java on the connection that the interrupted thread is reading, and breaks it.
-        cancelling = threading.Thread(target=cancel, daemon=True)
-        cancelling.start()
-        cancelling.join(5)
-        raise KeyboardInterrupt
-
-    _on_interrupt(interrupt)
 
 
 def _on_interrupt(handler: Callable[..., None] | Any) -> Any:

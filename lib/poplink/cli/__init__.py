@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from poplink import java
-from poplink.cli.failures import describe
+from poplink.cli.failures import describe, follows_interrupt
 from poplink.progress import log
 
 
@@ -43,11 +43,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     try:
         java.expect(words)
         application()(args=words, prog_name="poplink")
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if follows_interrupt(error):
+            sys.exit(130)
         log.debug("Details:", exc_info=True)
         log.error("poplink: %s", describe(error))
-    except KeyboardInterrupt:
-        sys.exit(130)
     finally:
         log.removeHandler(shown)
         logging.root.removeHandler(hidden)

@@ -25,7 +25,12 @@ _KNOWN = {
 }
 
 
-def describe(error: Exception) -> str:
+def follows_interrupt(error: BaseException | None) -> bool:
+    """Whether this is Ctrl-C, or was raised on the way out from it, as a cancelled job's failure can be."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or follows_interrupt(error.__context__))
+
+
+def describe(error: BaseException) -> str:
     """What to tell the user: poplink's own message, a known cause and its cure, or just the kind of error."""
     if isinstance(error, PoplinkError | OSError) and not isinstance(error, ConnectionRefusedError):
         return str(error)
