@@ -151,6 +151,21 @@ def test_ctrl_c_stops_silently_and_leaves_nothing(start, tmp_path, moment, actio
 
 
 @pytest.mark.slow
+def test_ctrl_c_is_poplinks_to_handle_while_the_session_is_built(start):
+    script = """
+import signal, sys, poplink
+
+def watch(frame, *_):
+    if frame.f_code.co_qualname == "SparkSession.__init__":
+        print(signal.getsignal(signal.SIGINT).__module__)
+
+sys.settrace(watch)
+poplink.session()
+"""
+    assert start(script=script).communicate(timeout=120)[0] == "poplink.gateway\n"
+
+
+@pytest.mark.slow
 def test_java_answers_at_once_after_ctrl_c(start):
     printed = start("run", AGAIN_AND_AGAIN).communicate(timeout=300)[0]
     assert printed.split() == [str(turn) for turn in range(20)]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from pyspark import SparkConf
+from pyspark import SparkConf, SparkContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -44,9 +44,9 @@ def session(
     else:
         conf = SparkConf().setAll(list({**_local(java_options), **(properties or {})}.items()))
         gateway.launch(conf, preload)
-    spark = SparkSession.builder.config(conf=conf).getOrCreate()
-    gateway.supervise(spark.sparkContext)
-    return spark
+    # A new context sets PySpark's handler of Ctrl-C, which must be replaced before the next call to Java.
+    gateway.supervise(SparkContext.getOrCreate(conf))
+    return SparkSession.builder.config(conf=conf).getOrCreate()
 
 
 def _local_defaults() -> dict[str, str]:
