@@ -8,7 +8,8 @@ import pytest
 
 from grouping.graphs import Graph, random_graph, run
 from grouping.test_repair import random_facts
-from poplink.grouping import METHODS
+from poplink.errors import PoplinkError
+from poplink.grouping import METHODS, distributed
 from poplink.grouping.arrays import REASONS
 from poplink.grouping.distributed import group_vertices
 from poplink.grouping.forest import NOBODY
@@ -105,3 +106,11 @@ def test_across_tasks(spark, method, decisions, partitions, task_rows):
 def test_a_component_larger_than_a_task(spark, method, extra):
     """This takes rounds of Boruvka, and GraphFrames."""
     check(spark, one_component(400, extra=extra), method, partitions=5, task_rows=60)
+
+
+@pytest.mark.slow
+def test_repair_refuses_only_a_component_past_the_limit(spark, monkeypatch):
+    monkeypatch.setattr(distributed, "MOST_TASK_ROWS", 500)
+    check(spark, many_graphs(60), "repair", task_rows=450)
+    with pytest.raises(PoplinkError, match="799 records and pairs are all connected"):
+        check(spark, one_component(400, extra=0), "repair", task_rows=450)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pyspark.sql import Column, DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
+from poplink.errors import PoplinkError
 from poplink.grouping import check_method
 from poplink.grouping.arrays import REASONS
 from poplink.grouping.forest import DECISION, JOINED, LINKED, NOT_BEST, TWO_PEOPLE
@@ -16,6 +17,7 @@ from poplink.grouping.repair import PAIR_FACTS, VERTEX_FACTS
 from poplink.spark import keep, working
 
 REPOSITORY = -(2**63)  # A node that stands for every repository person at once.
+MOST_TASK_ROWS = 60_000_000  # About 10 GB.
 
 
 class Grouping(NamedTuple):
@@ -62,6 +64,8 @@ def group_vertices(
             rows = _with_component(rows, most)
             decided = rows.where(F.col("kind").isin(SAME, APART)).select("component")
             whole = rows if method == "repair" else rows.join(decided, "component", "left_semi")
+            if size > MOST_TASK_ROWS:
+                _check_components(whole)
             grouped = spread(whole, F.col("component"), size, most).drop("component").mapInArrow(in_task, GROUPED)
             if method != "repair":
                 rest = keep(rows.join(decided, "component", "left_anti"))
@@ -72,7 +76,7 @@ def group_vertices(
 def one_task_rows(spark: SparkSession) -> int:
     """A row costs a task about 160 bytes. A local run may spend a third of the machine, an executor about 1 GB."""
     if str(spark.sparkContext.master).startswith("local"):
-        return min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 450, 60_000_000)
+        return min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 450, MOST_TASK_ROWS)
     return 7_000_000
 
 
@@ -113,6 +117,14 @@ def _with_component(rows: DataFrame, most: int) -> DataFrame:
     labels = components(_between(rows.where(F.col("kind") != VERTEX).select("left", "right"), people), most)
     rows = relabel(rows.withColumn("component", F.col("left")), people, "component")
     return keep(relabel(rows, labels, "component"))
+
+
+def _check_components(rows: DataFrame) -> None:
+    if too_large := rows.groupBy("component").count().where(F.col("count") > MOST_TASK_ROWS).first():
+        raise PoplinkError(
+            f"{too_large['count']:,} records and pairs are all connected, and repair or a review decision can take at "
+            f"most {MOST_TASK_ROWS:,} together. The threshold is probably far too low: raise it."
+        )
 
 
 def _reduced(rows: DataFrame, method: str, most: int) -> DataFrame:
