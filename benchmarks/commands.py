@@ -70,7 +70,8 @@ def run(way: str, words: list[str]) -> None:
             application()(args=words, standalone_mode=False)
     elif way == "spark-submit":
         submit = shutil.which("spark-submit", path=Path(sys.executable).parent)
-        process_cost(submit, "--driver-memory", "8g", JOBS / f"{SCRIPTS.get(words[0], words[0])}.py", *words[1:])
+        job = JOBS / f"{SCRIPTS.get(words[0], words[0])}.py"
+        process_cost(submit, "--properties-file", "local.conf", job, *words[1:])
     else:
         poplink(*words)
 
@@ -84,6 +85,7 @@ def main(
     os.environ.update(python, POPLINK_SECRET=secrets.token_hex(), SPARK_LOCAL_IP="127.0.0.1")
     for way in ways or ("command", "spark-submit", "session"):
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            Path("local.conf").write_text(poplink("properties").output)
             for line in COMMANDS.format(record=write_inputs(records, seed)).strip().splitlines():
                 started = time.perf_counter()
                 run(way, line.split())

@@ -57,23 +57,27 @@ def _local_defaults() -> dict[str, str]:
     }
 
 
-def _local(java_options: str) -> dict[str, str]:
-    java.check()
-    class_path = os.pathsep.join(map(str, jars.paths()))
-    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    folder = scratch.folder()
+def local_properties(java_options: str) -> dict[str, str]:
+    """The properties of a local session that is sized to this machine."""
     # The other half of the memory is for the Python workers.
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 0.45
-    quiet = "" if gateway.verbose() else f"-Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()}"
     return {
         **_local_defaults(),
         **DELTA,
         "spark.driver.memory": os.environ.get("POPLINK_MEMORY", f"{int(memory) >> 20}m"),
-        "spark.driver.extraClassPath": class_path,
-        "spark.driver.extraJavaOptions": (
-            f'{java.TUNING} "-Djava.io.tmpdir={folder}" {quiet} {java_options or java.options()}'
-        ),
+        "spark.driver.extraClassPath": os.pathsep.join(map(str, jars.paths())),
+        "spark.driver.extraJavaOptions": f"{java.TUNING} {java_options}".strip(),
+    }
+
+
+def _local(java_options: str) -> dict[str, str]:
+    java.check()
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    folder = scratch.folder()
+    quiet = "" if gateway.verbose() else f"-Dlog4j2.configurationFile={(CONF / 'log4j2.properties').as_uri()}"
+    return {
+        **local_properties(f'"-Djava.io.tmpdir={folder}" {quiet} {java_options or java.options()}'),
         "spark.local.dir": str(folder),
         "spark.sql.warehouse.dir": str(folder),
     }

@@ -19,3 +19,13 @@ def jars() -> None:
     from poplink.jars import paths
 
     typer.echo(",".join(map(str, paths())))
+
+
+@commands.command(rich_help_panel="Set-up")
+def properties() -> None:
+    """Print a `spark-submit --properties-file` that suits a local job to this machine."""
+    from poplink import java
+    from poplink.spark import local_properties
+
+    for name, value in local_properties(java.options()).items():
+        typer.echo(f"{name} {value}")
