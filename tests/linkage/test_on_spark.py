@@ -21,7 +21,7 @@ def test_resolve_trains_and_groups_as_the_plain_functions_do(spark):
 @pytest.mark.parametrize("small", [10**6, 10], ids=["broadcast", "shuffled"])
 def test_scoring_gives_each_pair_once_however_it_is_shared(spark, monkeypatch, small):
     monkeypatch.setattr(profiles, "SMALL", small)
-    monkeypatch.setattr(distributing, "TILE", 30)
+    monkeypatch.setattr(distributing, "SHARED_PAIRS", 30)
     monkeypatch.setattr(distributing, "TASK_ROWS", 6000)
     table = distinct(admissions().slice(0, 3000))[0]
     both, cut = spark.createDataFrame(table), table["key"][800].as_py()

@@ -12,7 +12,7 @@ from poplink.linkage.parts import Parts
 from poplink.linkage.weights import Scale
 
 STEP = 4_000_000  # Pairs walked between looks at the survivors.
-TILE = 256  # Rows of a block that are laid side by side, where they stay in the processor's cache.
+PANEL = 256  # Rows of a block that are laid side by side, where they stay in the processor's cache.
 ROUNDING = 0.01  # Bounds are added in single precision, so they are given this much room.
 
 
@@ -64,7 +64,7 @@ def survivors(
     for start, stop in zip(cuts[:-1], cuts[1:], strict=True):  # noqa: RUF007
         room = int((last[start:stop] - first[start:stop]).sum())
         a, b, most = np.empty(room, np.int32), np.empty(room, np.int32), np.empty((room, len(bounds.ends)), np.float32)
-        kept = _walk(rows, first, last, start, stop, earlier, *bounds, float(threshold - ROUNDING), a, b, most)
+        kept = _walk(rows, first, last, start, stop, earlier, bounds, float(threshold - ROUNDING), a, b, most)
         yield a[:kept].astype(np.intp), b[:kept].astype(np.intp), most[:kept].copy()
 
 
@@ -78,62 +78,82 @@ _bits: Any = intrinsic(_count_bits)
 
 @numba.njit(cache=True, nogil=True)
 def _walk(
-    rows: Array, first: Array, last: Array, start: int, stop: int, earlier: Array,
-    letters: Array, tags: Array, sought: Array, slack: Array, high: Array, floor: Array, ends: Array,
-    threshold: float, left: Array, right: Array, most: Array,
+    rows: Array, first: Array, last: Array, start: int, stop: int, earlier: Array, bounds: Bounds, threshold: float,
+    left: Array, right: Array, most: Array,
 ) -> int:  # fmt: skip
-    """Each row meets a tile of its block one clue at a time, in loops that the compiler turns into vector code."""
-    clues, comparisons = letters.shape[1], len(ends)
-    their_letters, their_tags = np.empty((clues, TILE), np.uint64), np.empty((clues, TILE), np.uint64)
-    their_sought, their_slack = np.empty((clues, TILE), np.uint64), np.empty((clues, TILE), np.int8)
-    their_high, their_floor = np.empty((clues, TILE), np.float32), np.empty((comparisons, TILE), np.float32)
-    bound, total = np.empty((comparisons, TILE), np.float32), np.empty(TILE, np.float32)
+    """Each row meets its block a panel at a time. Fills `left`, `right` and `most`, and gives how many it kept."""
+    panel, comparisons = _empty_panel(bounds), len(bounds.ends)
+    bound, total = np.empty((comparisons, PANEL), np.float32), np.empty(PANEL, np.float32)
     kept = 0
     while start < stop:
         after, reach = start, 0
         while after < stop and first[after] == first[start]:
             after, reach = after + 1, max(reach, last[after])
-        for tile in range(first[start], reach, TILE):
-            for at in range(min(TILE, reach - tile)):
-                b = rows[tile + at]
-                for clue in range(clues):
-                    their_letters[clue, at], their_tags[clue, at] = letters[b, clue], tags[b, clue]
-                    their_sought[clue, at], their_slack[clue, at] = sought[b, clue], slack[b, clue]
-                    their_high[clue, at] = high[b, clue]
-                for comparison in range(comparisons):
-                    their_floor[comparison, at] = floor[b, comparison]
+        for begin in range(first[start], reach, PANEL):
+            _lay_out(bounds, rows, begin, min(PANEL, reach - begin), panel)
             for place in range(start, after):
-                a, width, begin = rows[place], min(TILE, last[place] - tile), 0
-                if width <= 0:
-                    continue
+                a, width = rows[place], min(PANEL, last[place] - begin)
+                if width > 0:
+                    _meet(bounds, a, panel, width, bound, total)
                 for at in range(width):
-                    total[at] = 0
-                for comparison in range(comparisons):
-                    our_floor = floor[a, comparison]
-                    for at in range(width):
-                        bound[comparison, at] = max(our_floor, their_floor[comparison, at])
-                    for clue in range(begin, ends[comparison]):
-                        ours, our_tags, our_sought = letters[a, clue], tags[a, clue], sought[a, clue]
-                        our_slack, our_high = slack[a, clue], high[a, clue]
-                        for at in range(width):
-                            theirs = their_letters[clue, at]
-                            apart = max(_bits(ours & ~theirs), _bits(theirs & ~ours))
-                            shared = (our_tags & their_sought[clue, at]) | (their_tags[clue, at] & our_sought)
-                            passes = (apart <= min(our_slack, their_slack[clue, at])) | (shared != 0)
-                            raised = max(bound[comparison, at], min(our_high, their_high[clue, at]))
-                            bound[comparison, at] = raised if passes else bound[comparison, at]
-                    for at in range(width):
-                        total[at] += bound[comparison, at]
-                    begin = ends[comparison]
-                for at in range(width):
-                    if total[at] < threshold:
-                        continue
-                    b, covered = rows[tile + at], False
-                    for other in range(earlier.shape[1]):
-                        covered |= (earlier[a, other] == earlier[b, other]) & (earlier[a, other] != 0)
-                    left[kept], right[kept] = a, b
-                    for comparison in range(comparisons):
-                        most[kept, comparison] = bound[comparison, at]
-                    kept += int(not covered)
+                    if total[at] >= threshold and not _share_a_key(earlier, a, rows[begin + at]):
+                        left[kept], right[kept] = a, rows[begin + at]
+                        for comparison in range(comparisons):
+                            most[kept, comparison] = bound[comparison, at]
+                        kept += 1
         start = after
     return kept
+
+
+@numba.njit(inline="always")
+def _empty_panel(bounds: Bounds) -> Bounds:
+    """Room for the bounds of some rows, turned about: (clue, row)."""
+    shape = bounds.letters.shape[1], PANEL
+    letters, tags, sought = np.empty(shape, np.uint64), np.empty(shape, np.uint64), np.empty(shape, np.uint64)
+    floor = np.empty((len(bounds.ends), PANEL), np.float32)
+    return Bounds(letters, tags, sought, np.empty(shape, np.int8), np.empty(shape, np.float32), floor, bounds.ends)
+
+
+@numba.njit(inline="always")
+def _lay_out(bounds: Bounds, rows: Array, begin: int, width: int, panel: Bounds) -> None:
+    for at in range(width):
+        b = rows[begin + at]
+        for clue in range(len(panel.letters)):
+            panel.letters[clue, at], panel.slack[clue, at] = bounds.letters[b, clue], bounds.slack[b, clue]
+            panel.tags[clue, at], panel.sought[clue, at] = bounds.tags[b, clue], bounds.sought[b, clue]
+            panel.high[clue, at] = bounds.high[b, clue]
+        for comparison in range(len(panel.floor)):
+            panel.floor[comparison, at] = bounds.floor[b, comparison]
+
+
+@numba.njit(inline="always")
+def _meet(bounds: Bounds, a: int, panel: Bounds, width: int, bound: Array, total: Array) -> None:
+    """Bound row `a` against a panel. The loops over `at` have no branches, so the compiler makes vector code."""
+    for at in range(width):
+        total[at] = 0
+    begin = 0
+    for comparison in range(len(bounds.ends)):
+        floor = bounds.floor[a, comparison]
+        for at in range(width):
+            bound[comparison, at] = max(floor, panel.floor[comparison, at])
+        for clue in range(begin, bounds.ends[comparison]):
+            ours, tags, sought = bounds.letters[a, clue], bounds.tags[a, clue], bounds.sought[a, clue]
+            slack, high = bounds.slack[a, clue], bounds.high[a, clue]
+            for at in range(width):
+                theirs = panel.letters[clue, at]
+                apart = max(_bits(ours & ~theirs), _bits(theirs & ~ours))
+                shared = (tags & panel.sought[clue, at]) | (panel.tags[clue, at] & sought)
+                passes = (apart <= min(slack, panel.slack[clue, at])) | (shared != 0)
+                raised = max(bound[comparison, at], min(high, panel.high[clue, at]))
+                bound[comparison, at] = raised if passes else bound[comparison, at]
+        for at in range(width):
+            total[at] += bound[comparison, at]
+        begin = bounds.ends[comparison]
+
+
+@numba.njit(inline="always")
+def _share_a_key(keys: Array, a: int, b: int) -> bool:
+    shared = False
+    for column in range(keys.shape[1]):
+        shared |= (keys[a, column] == keys[b, column]) & (keys[a, column] != 0)
+    return shared

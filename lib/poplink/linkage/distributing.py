@@ -16,7 +16,7 @@ from poplink.progress import log
 from poplink.spark import tasks as task_count
 
 PAIRS = "left long, right long, weight double, vouches long, identical boolean"
-TILE = 20_000_000  # A block with more pairs is shared among tasks.
+SHARED_PAIRS = 20_000_000  # A block with more pairs is shared among tasks.
 TASK_ROWS = 1_200_000
 ANCHOR_ROWS = TASK_ROWS // 8  # The most profiles that one value of an anchor may send to a task.
 
@@ -33,9 +33,9 @@ def plan(sample: Sample, model: Model, *, incoming: float = 1) -> tuple[int, dic
         distinct, pairs = blocking.blocks(key, sample.fraction)
         pairs *= 1 - (1 - incoming) ** 2
         costs.append(int(pairs.sum()))
-        tiles.update(
-            zip(distinct[pairs > TILE].tolist(), np.ceil(pairs[pairs > TILE] / TILE).astype(int).tolist(), strict=True)
-        )
+        large = pairs > SHARED_PAIRS
+        shares = np.ceil(pairs[large] / SHARED_PAIRS).astype(int)
+        tiles.update(zip(distinct[large].tolist(), shares.tolist(), strict=True))
     if sum(costs) > model.settings.max_pairs:
         raise PoplinkError(
             f"Blocking gives about {sum(costs):,} candidate pairs, past the limit of {model.settings.max_pairs:,}; "
