@@ -11,7 +11,7 @@ import pytest
 from linkage.people import DEFAULTS, admissions, distinct, grouped, link, scored, standard, typed, usual_model
 from poplink.grouping import METHODS
 from poplink.linkage.candidates import ROUNDING, Bounds, survivors
-from poplink.linkage.comparisons.plain import ONE_WORD, FuzzyName
+from poplink.linkage.comparisons.names import ONE_WORD, FuzzyName
 from poplink.linkage.explaining import explain_pairs
 from poplink.linkage.parts import Parts
 from poplink.linkage.scoring import Scorer

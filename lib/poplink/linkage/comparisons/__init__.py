@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from poplink.linkage.comparisons.base import Comparison
 from poplink.linkage.comparisons.dates import Date
-from poplink.linkage.comparisons.names import GivenName, MiddleName, Surname
+from poplink.linkage.comparisons.names import FuzzyName, GivenName, MiddleName, Surname
 from poplink.linkage.comparisons.places import Place
-from poplink.linkage.comparisons.plain import Exact, Fuzzy, FuzzyName, Number, Sex
+from poplink.linkage.comparisons.plain import Exact, Fuzzy, Number, Sex
 from poplink.linkage.settings import PLACE, Settings
 
 

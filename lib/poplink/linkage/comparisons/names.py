@@ -7,9 +7,11 @@ import numpy as np
 from poplink.linkage.columns import Array
 from poplink.linkage.comparisons import nicknames
 from poplink.linkage.comparisons.base import MISSING, Clue, Comparison, Level, Test, close, provided, tolerance
+from poplink.linkage.comparisons.plain import Fuzzy
 from poplink.linkage.parts import Parts
 
 FIRST, SECOND = "given_names.first", "given_names.second"
+ONE_WORD = "one word of the other"
 
 
 def _crossed(parts: Parts) -> Test:
@@ -207,3 +209,23 @@ class Surname(Comparison):
             Clue.near(self.names()[:5], name, tolerance(name, 6), tags),
             _crossing(parts, "given as a given name", "given as the only name"),
         ]
+
+
+class FuzzyName(Fuzzy):
+    """String similarity that also sees Roy, or James, in Roy James."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.levels = (*self.levels[:-1], Level(ONE_WORD, 0.03, 0.3, name), self.levels[-1])
+        self.ends = f"{name}.first", f"{name}.last"
+
+    def tests(self, parts: Parts) -> dict[str, Test]:
+        def one_word(a: Array, b: Array) -> Array:
+            same = parts[self.name].same
+            found = [same(a, b, parts[end]) | same(b, a, parts[end]) for end in self.ends]
+            return np.any(found, axis=0) & ~same(a, b)
+
+        return {ONE_WORD: one_word, **super().tests(parts)}
+
+    def clues(self, parts: Parts) -> list[Clue]:
+        return [*super().clues(parts), Clue.shared([ONE_WORD], parts[self.name].tag, parts.tags(*self.ends))]

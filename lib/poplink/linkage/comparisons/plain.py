@@ -6,8 +6,6 @@ from poplink.linkage.columns import Array
 from poplink.linkage.comparisons.base import MISSING, Clue, Comparison, Level, Test, provided
 from poplink.linkage.parts import Parts
 
-ONE_WORD = "one word of the other"
-
 
 class Exact(Comparison):
     """The same or not. With `scoped`, only profiles from one source are compared."""
@@ -73,27 +71,8 @@ class Fuzzy(Exact):
 
     def clues(self, parts: Parts) -> list[Clue]:
         text = parts[self.name]
-        return [Clue.near(self.names()[:3], text, 1 + (text.lengths > 5), parts[f"{self.name}.start"].tag)]
-
-
-class FuzzyName(Fuzzy):
-    """String similarity that also sees Roy, or James, in Roy James."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self.levels = (*self.levels[:-1], Level(ONE_WORD, 0.03, 0.3, name), self.levels[-1])
-        self.ends = f"{name}.first", f"{name}.last"
-
-    def tests(self, parts: Parts) -> dict[str, Test]:
-        def one_word(a: Array, b: Array) -> Array:
-            same = parts[self.name].same
-            found = [same(a, b, parts[end]) | same(b, a, parts[end]) for end in self.ends]
-            return np.any(found, axis=0) & ~same(a, b)
-
-        return {ONE_WORD: one_word, **super().tests(parts)}
-
-    def clues(self, parts: Parts) -> list[Clue]:
-        return [*super().clues(parts), Clue.shared([ONE_WORD], parts[self.name].tag, parts.tags(*self.ends))]
+        near = "same", "one edit", "similar"
+        return [Clue.near(near, text, 1 + (text.lengths > 5), parts[f"{self.name}.start"].tag)]
 
 
 class Sex(Exact):
