@@ -11,8 +11,6 @@ import csv
 import math
 import random
 import resource
-import subprocess
-import sys
 import tempfile
 import time
 import timeit
@@ -24,6 +22,7 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from processes import poplink, python
 
 from poplink import causes
 from poplink.causes import spelling, words
@@ -43,11 +42,6 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def process(*arguments: object) -> float:
-    """The seconds that a whole Python process takes, start-up included."""
-    return seconds(lambda: subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True))
-
-
 def rows(path: Path) -> list[dict[str, str]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
@@ -62,14 +56,14 @@ def scale(given: argparse.Namespace) -> None:
     """Whole processes on synthetic deaths in Parquet, coded with the starter."""
     with tempfile.TemporaryDirectory() as folder:
         deaths, out = Path(folder, "deaths.parquet"), Path(folder, "coded.parquet")
-        process("-m", "poplink", "synth", "deaths", "--records", given.records, "--out", deaths)
+        poplink("synth", "deaths", "--records", given.records, "--out", deaths)
         texts = pc.unique(pq.read_table(deaths, columns=["text"])["text"])
         vocabulary = pc.count_distinct(pc.list_flatten(pc.utf8_split_whitespace(pc.utf8_lower(texts)))).as_py()
         print(f"{given.records:,} synthetic deaths, {len(texts):,} distinct texts, {vocabulary:,} distinct words")
-        copy = process("-c", COPY, deaths, Path(folder, "copy.parquet"))
+        copy = python("-c", COPY, deaths, Path(folder, "copy.parquet")).seconds
         print(f"  copying the file with Spark: {copy:.1f} s")
         for method in given.methods:
-            took = process("-m", "poplink", "causes", "code", deaths, "--method", method, "--out", out)
+            took = poplink("causes", "code", deaths, "--method", method, "--out", out).seconds
             coded = pq.read_table(out, columns=["codes", "input_codes"])
             right = pc.sum(pc.equal(coded["codes"], coded["input_codes"])).as_py() / given.records
             target = " (target: within 10x)" * (method == "paper")
@@ -126,7 +120,7 @@ def enumeration(given: argparse.Namespace) -> None:
 def string(given: argparse.Namespace) -> None:
     """Whole processes that code one string with the starter."""
     for text in ("Measles", "Hooping Cough", "severe wound of the scalp"):
-        print(f"causes text '{text}': {process('-m', 'poplink', 'causes', 'text', text):.1f} s")
+        print(f"causes text '{text}': {poplink('causes', 'text', text).seconds:.1f} s")
 
 
 def accuracy(given: argparse.Namespace) -> None:
