@@ -21,9 +21,10 @@ TUNING = (
     "-XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=12000 -XX:Tier4CompileThreshold=200000 "
     "-XX:Tier4BackEdgeThreshold=120000 -Darrow.enable_unsafe_memory_access=true"
 ) + " -XX:+UseTransparentHugePages" * (sys.platform == "linux")
-# On less data than this, a command ends before the optimising compiler has paid for its profiling.
+# On less data than this, a command ends before the optimising compiler has paid for its profiling, and it is
+# cheaper to collect a small heap often than to have the system hand over a large one page by page.
 BRIEF_BYTES = 32 << 20
-BRIEF = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+BRIEF = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -Xmn256m"
 
 _brief = False
 
