@@ -17,9 +17,11 @@ import pyarrow.parquet as pq
 import typer
 from processes import Cost, admissions, linked_quality, poplink, python
 
-ONE_TABLE = (
-    "import sys; from poplink.spark import session; session().range(1000).write.format('delta').save(sys.argv[1])"
-)
+# Java is started as it is for a command on small files, so that the ratio shows poplink's own work.
+ONE_TABLE = """import sys
+from poplink import java, spark
+java.expect(sys.argv[1:])
+spark.session().range(1000).write.format("delta").save(sys.argv[1])"""
 
 
 class Cases:
@@ -68,7 +70,7 @@ class Cases:
         yield self._link(self.folder / "batch.parquet", into=repository)[0]
 
     def small(self) -> Iterator[str]:
-        floor = python("-c", ONE_TABLE, self.folder / "one-table")
+        floor = python("-c", ONE_TABLE, tempfile.mkdtemp(dir=self.folder))
         yield f"starting Spark and writing one Delta table {floor}"
         for name, cost in zip(("first 10,000", "next 1,000"), self._batch_after(10_000, 1000), strict=True):
             yield f"{name} records {cost}: {cost.seconds / floor.seconds:.1f}x that"
