@@ -57,10 +57,15 @@ def _local_defaults() -> dict[str, str]:
     }
 
 
+def machine_bytes() -> int:
+    """This machine's memory."""
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
 def local_properties(java_options: str) -> dict[str, str]:
     """The properties of a local session that is sized to this machine."""
     # The other half of the memory is for the Python workers.
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 0.45
+    memory = machine_bytes() * 0.45
     return {
         **_local_defaults(),
         **DELTA,

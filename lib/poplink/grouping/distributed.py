@@ -1,6 +1,5 @@
 """Grouping on Spark: in one task when the graph fits, across the cluster when it does not, with the same result."""
 
-import os
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from poplink.grouping.forest import DECISION, JOINED, LINKED, NOT_BEST, TWO_PEOP
 from poplink.grouping.graphs import best_pair, components, relabel, spanning_forest, spread
 from poplink.grouping.partitions import APART, GROUPED, OUTCOMES, PAIR, SAME, VERTEX, group_partition
 from poplink.grouping.repair import PAIR_FACTS, VERTEX_FACTS
-from poplink.spark import keep, working
+from poplink.spark import keep, machine_bytes, working
 
 REPOSITORY = -(2**63)  # A node that stands for every repository person at once.
 MOST_TASK_ROWS = 60_000_000  # About 10 GB.
@@ -76,7 +75,7 @@ def group_vertices(
 def one_task_rows(spark: SparkSession) -> int:
     """A row costs a task about 160 bytes. A local run may spend a third of the machine, an executor about 1 GB."""
     if str(spark.sparkContext.master).startswith("local"):
-        return min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 450, MOST_TASK_ROWS)
+        return min(machine_bytes() // 450, MOST_TASK_ROWS)
     return 7_000_000
 
 
