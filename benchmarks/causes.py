@@ -10,7 +10,6 @@ import argparse
 import csv
 import math
 import random
-import resource
 import tempfile
 import time
 import timeit
@@ -60,15 +59,14 @@ def scale(given: argparse.Namespace) -> None:
         texts = pc.unique(pq.read_table(deaths, columns=["text"])["text"])
         vocabulary = pc.count_distinct(pc.list_flatten(pc.utf8_split_whitespace(pc.utf8_lower(texts)))).as_py()
         print(f"{given.records:,} synthetic deaths, {len(texts):,} distinct texts, {vocabulary:,} distinct words")
-        copy = python("-c", COPY, deaths, Path(folder, "copy.parquet")).seconds
-        print(f"  copying the file with Spark: {copy:.1f} s")
+        copy = python("-c", COPY, deaths, Path(folder, "copy.parquet"))
+        print(f"  copying the file with Spark: {copy}")
         for method in given.methods:
-            took = poplink("causes", "code", deaths, "--method", method, "--out", out).seconds
+            cost = poplink("causes", "code", deaths, "--method", method, "--out", out)
             coded = pq.read_table(out, columns=["codes", "input_codes"])
             right = pc.sum(pc.equal(coded["codes"], coded["input_codes"])).as_py() / given.records
             target = " (target: within 10x)" * (method == "paper")
-            print(f"  {method}: {took:.1f} s, {took / copy:.1f}x the copy{target}; {right:.1%} wholly right")
-    print(f"  largest process waited for: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20:.1f} GiB")
+            print(f"  {method}: {cost}, {cost.seconds / copy.seconds:.1f}x the copy{target}; {right:.1%} wholly right")
 
 
 def neighbours(given: argparse.Namespace) -> None:
